@@ -1,0 +1,39 @@
+"""The `facemend` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+
+from typing import Annotated
+
+import typer
+
+from facemend.cli import photos, research
+from facemend.cli.output import plain_errors
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+
+for name, command in {
+    "fill": photos.fill,
+    "example": photos.example,
+    "bench": photos.bench,
+    "train": research.train,
+    "export": research.export,
+    "eval": research.evaluate,
+}.items():
+    app.command(name)(plain_errors(command))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"facemend {version('facemend')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Fill the hidden or damaged part of a face in an ordinary photo."""
+
+
+def main() -> None:
+    app(prog_name="facemend")

@@ -1,0 +1,1 @@
+"""The Parquet format and the hole generators."""

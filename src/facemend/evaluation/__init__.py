@@ -1,0 +1,1 @@
+"""Metrics, protocols, sheets and reports."""

@@ -1,0 +1,55 @@
+"""LPIPS with VGG-16 (Zhang et al. 2018), version 0.1."""
+
+from collections.abc import Sequence
+from importlib import metadata
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from facemend.errors import FacemendError
+from facemend.evaluation.backbones import Vgg16
+
+
+def _channel_weights() -> dict[str, Tensor]:
+    """The learned weights in the `lpips` package, which is not imported because that would need torchvision."""
+    try:
+        path = metadata.distribution("lpips").locate_file("lpips/weights/v0.1/vgg.pth")
+    except metadata.PackageNotFoundError as error:
+        raise FacemendError("LPIPS needs the weights in the package lpips, which the extra `train` installs") from error
+    weights: dict[str, Tensor] = torch.load(str(path), map_location="cpu", weights_only=True)
+    return weights
+
+
+class Lpips(nn.Module):
+    """With a `depth` below 5, only the first stages' share of the distance."""
+
+    def __init__(self, depth: int = 5) -> None:
+        super().__init__()
+        weights = _channel_weights()
+        self.backbone = Vgg16(depth)
+        self.weights = nn.ParameterList(weights[f"lin{stage}.model.1.weight"].flatten() for stage in range(depth))
+        self.requires_grad_(False)
+
+    def features(self, image: Tensor) -> list[Tensor]:
+        """Of pictures between -1 and 1: N x H x W x C at each stage, of unit length."""
+        stages = (stage.permute(0, 2, 3, 1) for stage in self.backbone(image))
+        return [stage * (torch.linalg.vector_norm(stage, dim=3, keepdim=True) + 1e-10).reciprocal() for stage in stages]
+
+    def distance(self, ones: Sequence[Tensor], others: Sequence[Tensor]) -> Tensor:
+        stages = zip(ones, others, self.weights, strict=True)
+        return torch.stack(
+            [((one - other).square().mean((1, 2)) * weight).sum(1) for one, other, weight in stages]
+        ).sum(0)
+
+    @torch.no_grad()
+    def compare(self, truth: np.ndarray, results: Sequence[np.ndarray]) -> list[float]:
+        """The distance from a uint8 RGB picture to each of `results`."""
+
+        def features(picture: np.ndarray) -> list[Tensor]:
+            return self.features(
+                torch.tensor(picture, device=self.weights[0].device).permute(2, 0, 1)[None] / 127.5 - 1
+            )
+
+        expected = features(truth)
+        return [self.distance(expected, features(result)).item() for result in results]

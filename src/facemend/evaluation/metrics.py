@@ -1,0 +1,19 @@
+"""Image metrics on uint8 RGB pictures, each over the whole picture."""
+
+import numpy as np
+from skimage.metrics import peak_signal_noise_ratio, structural_similarity
+
+BEST_PSNR = 100.0  # For a picture that is exactly right, whose infinite PSNR would swamp a mean.
+
+
+def pixel_scores(truth: np.ndarray, result: np.ndarray) -> dict[str, float]:
+    """PSNR, SSIM (7 x 7 window), NCC (Pearson's correlation) and L1 (mean absolute error, 0 to 255)."""
+    with np.errstate(divide="ignore"):
+        psnr = min(BEST_PSNR, peak_signal_noise_ratio(truth, result))
+    true, got = truth.astype(np.float32), result.astype(np.float32)
+    return {
+        "psnr": float(psnr),
+        "ssim": float(structural_similarity(true, got, data_range=255, channel_axis=2)),
+        "ncc": float(np.corrcoef(true.ravel(), got.ravel())[0, 1]),
+        "l1": float(np.abs(true - got).mean()),
+    }

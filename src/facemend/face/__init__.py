@@ -1,0 +1,1 @@
+"""Landmarks, parsing, alignment and regions, in plain NumPy."""

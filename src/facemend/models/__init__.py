@@ -1,0 +1,1 @@
+"""The model interface, ONNX sessions and the shipped weights."""

@@ -1,0 +1,53 @@
+"""Models by name or by path."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from facemend.errors import FacemendError
+from facemend.models.classical import telea_painter
+from facemend.models.interface import Painter
+from facemend.models.mend import Estimator, Finder, MendPainter
+from facemend.models.sessions import SHIPPED, Exported
+
+NAMES = ("mend", "telea")
+_PAINTERS: dict[str, Callable[[Exported], Painter]] = {"painter": MendPainter}  # By recipe.
+
+
+@dataclass(frozen=True)
+class Model:
+    finder: Finder
+    estimator: Estimator
+    painter: Painter
+
+
+@lru_cache(maxsize=8)
+def _loaded(path: Path, modified: int) -> Exported:
+    return Exported(path)
+
+
+def _open(path: Path) -> Exported:
+    """A network stays loaded until its file changes."""
+    return _loaded(path, path.stat().st_mtime_ns if path.exists() else 0)
+
+
+def load_model(name: str | os.PathLike[str]) -> Model:
+    """A model by name, or `mend` with the networks in an exported file, or a folder of them, in place of its own."""
+    networks: dict[str, Exported] = {}
+    if name not in NAMES:
+        path = Path(name).absolute()
+        files = sorted(path.glob("*.onnx")) if path.is_dir() else [path] if path.exists() else []
+        if not files:
+            raise FacemendError(f"{name}: not a model; give {', '.join(NAMES)}, or what `facemend export` wrote")
+        networks = {network.metadata["recipe"]: network for network in map(_open, files)}
+        if len(networks) < len(files) or len(networks.keys() & _PAINTERS) > 1:
+            raise FacemendError(f"{name}: holds several networks for the same job; name one file")
+
+    def network(recipe: str) -> Exported:
+        return networks.get(recipe) or _open(SHIPPED / f"{recipe}.onnx")
+
+    recipe = next(iter(networks.keys() & _PAINTERS), "painter")
+    painter = telea_painter if name == "telea" else _PAINTERS[recipe](network(recipe))
+    return Model(Finder(network("finder")), Estimator(network("geometry")), painter)

@@ -1,0 +1,49 @@
+"""What every model takes and gives."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from facemend.face.alignment import CROP
+
+
+@dataclass(frozen=True)
+class Crop:
+    """A picture with a hole. Nothing that the hole hides is in it."""
+
+    image: np.ndarray  # H x W x 3, float32 RGB from 0 to 1; zero in the hole
+    hole: np.ndarray  # H x W, bool
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """The whole face in an aligned crop, hidden parts included."""
+
+    landmarks: np.ndarray  # 68 x 2, in the crop's pixels
+    logits: np.ndarray  # Classes x S x S, at the geometry network's size
+    presence: float  # The logit that the crop holds an upright face
+
+    def parsing(self, size: int = CROP) -> np.ndarray:
+        """The class of each pixel: size x size, uint8."""
+        return np.argmax([cv2.resize(plane, (size, size)) for plane in self.logits], axis=0).astype(np.uint8)
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """What a model may steer by. Each uses what it knows how to."""
+
+    geometry: Geometry
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Painting:
+    image: np.ndarray  # Like the crop's image, with the hole filled
+    extras: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+class Painter(Protocol):
+    def __call__(self, crop: Crop, guidance: Guidance) -> Painting:
+        """Fill the hole of an aligned 256 px crop."""

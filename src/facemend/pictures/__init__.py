@@ -1,0 +1,1 @@
+"""Reading and writing photos and masks, with their metadata."""

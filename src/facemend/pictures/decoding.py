@@ -1,0 +1,110 @@
+"""From a path, a PIL image or an array to upright pixels. Photos and masks both come in through here."""
+
+import io
+import os
+import struct
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageCms, UnidentifiedImageError
+
+from facemend.errors import FacemendError
+from facemend.pictures.metadata import Metadata, displayed, orientation_of
+
+Picture = str | os.PathLike[str] | Image.Image | np.ndarray
+
+MOST_PIXELS = 200_000_000
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "BMP", "GIF", "PPM", "JPEG2000")
+
+pillow_heif.register_heif_opener(thumbnails=False)
+# Pillow refuses twice this many pixels, which by default is a little under our limit.
+if Image.MAX_IMAGE_PIXELS:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS // 2)
+
+
+def name_of(picture: Picture, role: str) -> str:
+    """What messages call a picture."""
+    if isinstance(picture, str | os.PathLike):
+        return os.fspath(picture)
+    return str(getattr(picture, "filename", "") or f"the {role}")
+
+
+def decode(picture: Picture, role: str) -> tuple[np.ndarray, Metadata]:
+    """H x W x channels (grey, grey and alpha, RGB or RGBA). An array keeps its type."""
+    name = name_of(picture, role)
+    if isinstance(picture, np.ndarray):
+        if picture.ndim not in (2, 3) or not picture.size or np.atleast_3d(picture).shape[2] > 4:
+            raise FacemendError(f"{name}: must be height x width, with up to 4 channels, but has shape {picture.shape}")
+        _check_size(name, picture.shape[1], picture.shape[0])
+        return np.atleast_3d(picture), Metadata()
+    if not isinstance(picture, str | os.PathLike | Image.Image):
+        raise FacemendError(f"{name}: must be a path, a PIL image or a NumPy array, not {type(picture).__name__}")
+    try:
+        # Pillow warns of large pictures and of damaged EXIF; neither keeps a photo from being filled.
+        with warnings.catch_warnings(action="ignore"):
+            return _pixels(picture, name) if isinstance(picture, Image.Image) else _read(Path(picture), name)
+    except FacemendError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise FacemendError(f"{name}: has more than the limit of {MOST_PIXELS // 10**6} megapixels") from error
+    except UnidentifiedImageError as error:
+        raise FacemendError(f"{name}: not a picture in a known format ({', '.join(FORMATS)})") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error, ImageCms.PyCMSError) as error:
+        cause = getattr(error, "strerror", None) or f"damaged or cut short ({' '.join(str(error).split())})"
+        raise FacemendError(f"{name}: {cause}") from error
+
+
+def _check_size(name: str, width: int, height: int) -> None:
+    if not 0 < width * height <= MOST_PIXELS:
+        raise FacemendError(f"{name}: is {width}x{height}; the limit is {MOST_PIXELS // 10**6} megapixels")
+
+
+def _read(path: Path, name: str) -> tuple[np.ndarray, Metadata]:
+    if path.is_file() and not path.stat().st_size:
+        raise FacemendError(f"{name}: the file is empty")
+    with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
+        if _has_pages(image):
+            raise FacemendError(f"{name}: has several frames or pages; save the one to fill as a file of its own")
+        is_deep_colour = image.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in image.tile)
+        if not (is_deep_colour and image.format in ("PNG", "TIFF")):
+            return _pixels(image, name)
+        # Pillow reads 16-bit colour as 8 bits. It still checks the file and reads the metadata.
+        _, metadata = _pixels(image, name)
+        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+        if pixels is None:
+            raise FacemendError(f"{name}: its 16-bit colour cannot be decoded")
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB if pixels.shape[2] == 3 else cv2.COLOR_BGRA2RGBA)
+        return displayed(pixels, orientation_of(image)), metadata
+
+
+def _has_pages(image: Image.Image) -> bool:
+    """Whether there are further frames, other than the previews that phones and scanners add."""
+    if image.format in ("MPO", "HEIF") or not getattr(image, "is_animated", False):
+        return False
+    image.seek(1)
+    is_preview = image.format == "TIFF" and image.getexif().get(254, 0) & 1  # NewSubfileType: reduced resolution
+    image.seek(0)
+    return not is_preview
+
+
+def _pixels(image: Image.Image, name: str) -> tuple[np.ndarray, Metadata]:
+    _check_size(name, *image.size)
+    metadata = Metadata.of(image)
+    image.load()
+    orientation = orientation_of(image)  # After loading, because Pillow turns a TIFF itself.
+    if image.mode == "CMYK":
+        if metadata.icc_profile:
+            profiles = io.BytesIO(metadata.icc_profile), ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(image, *profiles, outputMode="RGB") or image
+        metadata = replace(metadata, icc_profile=None)
+    if image.mode not in ("I", "F") and not image.mode.startswith("I;16"):
+        mode = ("L" if image.mode in ("1", "L", "LA", "La") else "RGB") + "A" * image.has_transparency_data
+        image = image if image.mode == mode else image.convert(mode)
+    pixels = np.asarray(image)
+    if pixels.dtype.kind in "iu" and pixels.itemsize > 1 and 0 <= pixels.min() <= pixels.max() < 2**16:
+        pixels = pixels.astype(np.uint16)
+    return displayed(np.atleast_3d(pixels), orientation), metadata

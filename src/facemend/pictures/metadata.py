@@ -1,0 +1,81 @@
+"""What is carried from a photo's file into the result's, and how a file is turned for display."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PIL import Image, JpegImagePlugin
+from PIL.ExifTags import IFD, Base
+
+# The rest of the main directory describes the file's own layout. Thumbnails, maker notes, XMP and extra frames
+# are left behind because they can hold a picture of what the user removed.
+_DESCRIPTIVE = (
+    Base.ImageDescription,
+    Base.Make,
+    Base.Model,
+    Base.Software,
+    Base.DateTime,
+    Base.Artist,
+    Base.Copyright,
+    Base.Rating,
+    Base.XPTitle,
+    Base.XPComment,
+    Base.XPAuthor,
+    Base.XPKeywords,
+    Base.XPSubject,
+)
+_LEFT_BEHIND = (Base.MakerNote, Base.ExifImageWidth, Base.ExifImageHeight, IFD.Interop)
+
+
+@dataclass(frozen=True)
+class JpegCoding:
+    tables: dict[int, list[int]]
+    subsampling: int
+    orientation: int
+
+
+@dataclass(frozen=True)
+class Metadata:
+    icc_profile: bytes | None = None
+    exif: bytes | None = None
+    dpi: tuple[float, float] | None = None
+    jpeg: JpegCoding | None = None
+
+    @classmethod
+    def of(cls, image: Image.Image) -> "Metadata":
+        source, kept = image.getexif(), Image.Exif()
+        kept.update({tag: source[tag] for tag in _DESCRIPTIVE if tag in source})
+        for directory in (IFD.Exif, IFD.GPSInfo):
+            if tags := {tag: value for tag, value in source.get_ifd(directory).items() if tag not in _LEFT_BEHIND}:
+                kept[directory] = tags
+        jpeg = None
+        if isinstance(image, JpegImagePlugin.JpegImageFile) and image.mode != "CMYK":
+            jpeg = JpegCoding(image.quantization, max(0, JpegImagePlugin.get_sampling(image)), orientation_of(image))
+        x, y = map(float, image.info.get("dpi", (0, 0)))
+        dpi = (x, y) if x > 1 and y > 1 else None
+        return cls(image.info.get("icc_profile") or None, kept.tobytes() if kept else None, dpi, jpeg)
+
+    def save_options(self) -> dict[str, Any]:
+        """As Pillow names them."""
+        return {name: value for name in ("icc_profile", "exif", "dpi") if (value := getattr(self, name))}
+
+    def tags(self) -> Image.Exif:
+        exif = Image.Exif()
+        if self.exif:
+            exif.load(self.exif)
+        return exif
+
+
+def orientation_of(image: Image.Image) -> int:
+    orientation = image.getexif().get(Base.Orientation)
+    return orientation if isinstance(orientation, int) and 1 <= orientation <= 8 else 1
+
+
+def displayed(stored: np.ndarray, orientation: int) -> np.ndarray:
+    """Turn stored pixels as an EXIF orientation says."""
+    rows, columns = ((1, 1), (1, -1), (-1, -1), (-1, 1))[(orientation - 1) % 4]
+    return (stored.swapaxes(0, 1) if orientation > 4 else stored)[::rows, ::columns]
+
+
+def as_stored(upright: np.ndarray, orientation: int) -> np.ndarray:
+    return displayed(upright, {6: 8, 8: 6}.get(orientation, orientation))

@@ -1,0 +1,38 @@
+"""A photo in memory."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from PIL import Image
+
+from facemend.pictures.metadata import Metadata
+
+
+@dataclass(frozen=True)
+class Photo:
+    """Upright as it is displayed."""
+
+    pixels: np.ndarray  # H x W x 1 (grey) or H x W x 3 (RGB), uint8 or uint16
+    alpha: np.ndarray | None = None  # H x W, of the same type
+    metadata: Metadata = field(default_factory=Metadata)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    def as_array(self) -> np.ndarray:
+        """H x W for grey without alpha, else H x W x channels."""
+        if self.alpha is not None:
+            return np.dstack([self.pixels, self.alpha])
+        return self.pixels[..., 0] if self.pixels.shape[2] == 1 else self.pixels
+
+    def as_image(self, deep: bool = True) -> Image.Image:
+        """Pillow holds 16 bits only for plain grey, so other pictures lose their depth, as all do without `deep`."""
+        array = self.as_array()
+        image = Image.fromarray(array if deep and array.ndim == 2 else to_8_bits(array))
+        image.info |= self.metadata.save_options()
+        return image
+
+
+def to_8_bits(array: np.ndarray) -> np.ndarray:
+    return array if array.dtype == np.uint8 else (array >> 8).astype(np.uint8)

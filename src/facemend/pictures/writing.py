@@ -1,0 +1,110 @@
+"""Writing a photo with its metadata, in the format that the file's name asks for."""
+
+import io
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import cv2
+import numpy as np
+from PIL import Image, TiffImagePlugin
+from PIL.ExifTags import IFD, Base
+
+from facemend.errors import FacemendError
+from facemend.files import atomic
+from facemend.pictures.metadata import as_stored
+from facemend.pictures.photo import Photo, to_8_bits
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "PNG": {"compress_level": 3},
+    "JPEG": {"quality": 95, "subsampling": 0},
+    "TIFF": {},
+    "WEBP": {"lossless": True, "exact": True, "method": 1, "quality": 25},
+    "AVIF": {"quality": 90, "subsampling": "4:4:4"},
+    "HEIF": {"quality": 90},
+    "BMP": {},
+}
+_LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383, "HEIF": 16384, "AVIF": 32768}
+
+
+def format_for(photo: Photo, path: Path) -> str:
+    """Pillow's name of the format for `path`, if the photo can be written in it."""
+    name = Image.registered_extensions().get(path.suffix.lower(), "")
+    if name not in _OPTIONS:
+        raise FacemendError(f"{path}: cannot write this format; use .png, .jpg, .tif, .webp, .avif, .heic or .bmp")
+    if path.is_dir():
+        raise FacemendError(f"{path}: is a folder")
+    if name in ("JPEG", "BMP") and photo.alpha is not None and photo.alpha.min() < np.iinfo(photo.alpha.dtype).max:
+        raise FacemendError(f"{path}: {name} cannot hold the photo's transparency; use .png")
+    if name in _LONGEST_SIDE and max(photo.size) > _LONGEST_SIDE[name]:
+        raise FacemendError(f"{path}: {name} holds at most {_LONGEST_SIDE[name]} pixels a side; use .png")
+    return name
+
+
+def write_photo(photo: Photo, path: Path) -> None:
+    name = format_for(photo, path)
+    with atomic(path) as scratch, scratch.open("w+b") as file:
+        encode(photo, name, file)
+
+
+def encode(photo: Photo, name: str, file: BinaryIO) -> None:
+    is_deep = photo.pixels.dtype == np.uint16 and name in ("PNG", "TIFF")
+    if name == "JPEG":
+        _write_jpeg(photo, file)
+    elif is_deep and name == "TIFF":
+        _write_deep_tiff(photo, file)
+    elif is_deep and photo.as_array().ndim == 3:
+        _write_deep_png(photo, file)
+    else:
+        image = (replace(photo, alpha=None) if name == "BMP" else photo).as_image(is_deep)
+        image.save(file, name, **_OPTIONS[name], **photo.metadata.save_options())
+
+
+def _write_jpeg(photo: Photo, file: BinaryIO) -> None:
+    """A JPEG is coded as its source was, on the same grid of blocks, so that the rest of it hardly changes."""
+    pixels, options = to_8_bits(photo.pixels), _OPTIONS["JPEG"] | photo.metadata.save_options()
+    if coding := photo.metadata.jpeg:
+        del options["quality"]
+        options |= {"qtables": coding.tables, "subsampling": coding.subsampling}
+        if coding.orientation != 1:
+            pixels, options["exif"] = as_stored(pixels, coding.orientation), photo.metadata.tags()
+            options["exif"][Base.Orientation] = coding.orientation
+    Image.fromarray(Photo(pixels).as_array()).save(file, "JPEG", **options)
+
+
+def _write_deep_png(photo: Photo, file: BinaryIO) -> None:
+    """OpenCV codes the pixels, and Pillow the chunks of metadata that go between the header and them."""
+    order = [2, 1, 0] if photo.pixels.shape[2] == 3 else [0, 0, 0]
+    pixels = np.dstack([photo.pixels[..., order], *([] if photo.alpha is None else [photo.alpha])])
+    coded, sample, header = cv2.imencode(".png", pixels)[1].data, io.BytesIO(), 33
+    Image.new("RGB", (1, 1)).save(sample, "PNG", **photo.metadata.save_options())
+    chunks = sample.getvalue()[header : sample.getvalue().rindex(b"IDAT") - 4]
+    file.writelines([coded[:header], chunks, coded[header:]])
+
+
+def _write_deep_tiff(photo: Photo, file: BinaryIO) -> None:
+    """One uncompressed strip behind a directory that Pillow writes."""
+    pixels, metadata = np.atleast_3d(photo.as_array()).astype("<u2"), photo.metadata
+    (height, width, channels), exif = pixels.shape, metadata.tags()
+    tags = TiffImagePlugin.ImageFileDirectory_v2()
+    tags.update({tag: exif.get_ifd(tag) if tag in (IFD.Exif, IFD.GPSInfo) else exif[tag] for tag in exif})
+    layout = {
+        Base.ImageWidth: width,
+        Base.ImageLength: height,
+        Base.BitsPerSample: (16,) * channels,
+        Base.Compression: 1,
+        Base.PhotometricInterpretation: 2 if channels > 2 else 1,
+        Base.StripOffsets: 0,  # Pillow adds the directory's length.
+        Base.SamplesPerPixel: channels,
+        Base.RowsPerStrip: height,
+        Base.StripByteCounts: pixels.nbytes,
+    }
+    tags.update(layout)
+    if photo.alpha is not None:
+        tags[Base.ExtraSamples] = 2
+    if metadata.icc_profile:
+        tags[Base.InterColorProfile] = metadata.icc_profile
+    if metadata.dpi:
+        tags[Base.XResolution], tags[Base.YResolution], tags[Base.ResolutionUnit] = *metadata.dpi, 2
+    tags.save(file)
+    file.write(np.ascontiguousarray(pixels).data)

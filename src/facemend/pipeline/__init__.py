@@ -1,0 +1,1 @@
+"""The way of a photo: find, align, estimate geometry, paint, paste."""

@@ -1,0 +1,55 @@
+"""Making a fill look like the photo around it: in tone, in grain, and in having no colour."""
+
+import math
+
+import cv2
+import numpy as np
+
+from facemend.models.interface import Crop
+
+SAMPLES = 2000
+MONOCHROME = 3.5 / 255  # A print's tint strays no further than this from one curve over its greys.
+
+
+def keep_monochrome(image: np.ndarray, crop: Crop) -> np.ndarray:
+    """If all that is visible of the crop is grey or of one tint, give `image` that tint and no other colour."""
+    step = max(1, math.isqrt(crop.hole.size // SAMPLES))
+    colours = crop.image[::step, ::step][~crop.hole[::step, ::step]]
+    greys = colours.mean(axis=1)
+    if len(greys) < 50 or greys.std() < 0.03:
+        return image
+    tints = colours - greys[:, None]
+    powers = np.vander(greys, 4)
+    curve = np.linalg.lstsq(powers, tints)[0]
+    if np.quantile(np.abs(powers @ curve - tints), 0.995) > MONOCHROME:
+        return image
+    grey = cv2.transform(image, np.full((1, 3), 1 / 3))[..., None]
+    return (grey + np.polyval(curve.astype(np.float32), grey.clip(greys.min(), greys.max()))).astype(np.float32)
+
+
+def carry_inwards(residual: np.ndarray, known: np.ndarray, reach: float) -> np.ndarray:
+    """Continue what a fill lacks at the known pixels into the hole, fading over about `reach` pixels.
+
+    `residual` is zero outside `known`.
+    """
+    weight = cv2.GaussianBlur(known.astype(np.float32), (0, 0), reach)
+    return cv2.GaussianBlur(residual, (0, 0), reach) / cv2.cvtColor(weight + 0.02, cv2.COLOR_GRAY2RGB)
+
+
+def grain_like(residual: np.ndarray, rim: np.ndarray, rng: np.random.Generator) -> np.ndarray | float:
+    """Noise of the strength, colour and coarseness that `residual` has at the pixels `rim`."""
+    places = np.flatnonzero(rim[:, :-1] & rim[:, 1:])
+    if len(places) < 50:
+        return 0.0
+    rows, columns = np.divmod(places[:: max(1, len(places) // SAMPLES)], rim.shape[1] - 1)
+    here, beside = residual[rows, columns], residual[rows, columns + 1]
+    # Edges and hairs are not grain.
+    limit = 3.5 * np.median(np.abs(here))
+    if limit < 1e-4:
+        return 0.0
+    here, beside = here.clip(-limit, limit), beside.clip(-limit, limit)
+    correlation = np.clip((here * beside).mean() / (here * here).mean(), 0.01, 0.9)
+    noise = rng.standard_normal(residual.shape, np.float32)
+    noise = cv2.GaussianBlur(noise, (0, 0), math.sqrt(-0.25 / math.log(correlation)))
+    variances, directions = np.linalg.eigh(here.T @ here / len(here))
+    return cv2.transform(noise, directions * np.sqrt(variances.clip(0)) / noise[::3, ::3].std())

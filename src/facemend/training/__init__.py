@@ -1,0 +1,1 @@
+"""One training loop, its checkpoints, export, and a folder per recipe."""

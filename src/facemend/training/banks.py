@@ -1,0 +1,152 @@
+"""Training data, decoded once and held on the device.
+
+Places are complex numbers in unit coordinates, in which a picture's edges lie at -1 and 1.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from facemend.datasets import holes, tables
+from facemend.face import landmarks, parsing
+from facemend.face.alignment import CROP, as_complex
+from facemend.training.dice import Dice
+
+PHOTO = 384  # Photos are held in the corner of a square of this side.
+
+
+@dataclass(frozen=True)
+class Source:
+    """Which data a process reads, and where it keeps it."""
+
+    folder: Path
+    device: torch.device
+    rank: int = 0
+    processes: int = 1
+
+
+def to_unit(points: np.ndarray, side: int) -> np.ndarray:
+    return ((points + (0.5 + 0.5j)) * 2 / side - (1 + 1j)).astype(np.complex64)
+
+
+def to_colours(pixels: Tensor) -> Tensor:
+    """0 to 255 becomes -1 to 1."""
+    return (pixels * (1 / 127.5)).sub_(1)
+
+
+def _stack(count: int, shape: tuple[int, ...], make: Callable[[int], np.ndarray], device: torch.device) -> Tensor:
+    stack = np.empty((count, *shape), np.uint8)
+
+    def store(index: int) -> None:
+        stack[index] = make(index)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(store, range(count)))
+    return torch.from_numpy(stack).to(device)
+
+
+@dataclass(frozen=True)
+class Faces:
+    image: Tensor  # N x 3 x S x S, -1 to 1
+    parsing: Tensor  # N x 1 x S x S, uint8
+    landmarks: Tensor  # N x 68, complex
+
+    def __getitem__(self, index: slice) -> "Faces":
+        return Faces(self.image[index], self.parsing[index], self.landmarks[index])
+
+
+class FaceBank:
+    def __init__(self, source: Source, size: int = CROP) -> None:
+        rows = tables.read_faces(source.folder, "train")[source.rank :: source.processes]
+
+        def decode(index: int) -> np.ndarray:
+            image = cv2.resize(rows[index].image(), (size, size), interpolation=cv2.INTER_AREA)
+            labels = cv2.resize(rows[index].parsing(), (size, size), interpolation=cv2.INTER_NEAREST_EXACT)
+            return np.dstack([image, labels]).transpose(2, 0, 1)
+
+        device = source.device
+        self._pixels = _stack(len(rows), (4, size, size), decode, device)
+        points = as_complex(np.stack([row.landmarks() for row in rows]))
+        self._landmarks = torch.from_numpy(to_unit(points, CROP)).to(device)
+        self._mirrored_landmarks = torch.from_numpy(landmarks.MIRRORED).to(device)
+        self._mirrored_classes = torch.from_numpy(parsing.MIRRORED).to(device)
+
+    def draw(self, count: int, dice: Dice) -> Faces:
+        """Random faces, every other one mirrored."""
+        index = dice.integers(len(self._pixels), count)
+        pixels, points = self._pixels.index_select(0, index), self._landmarks[index]
+        pixels[::2] = pixels[::2].flip(3)
+        labels = pixels[:, 3:]
+        labels[::2] = self._mirrored_classes.take(labels[::2].long())
+        points[::2] = -points[::2, self._mirrored_landmarks].conj()
+        return Faces(to_colours(pixels[:, :3]), labels, points)
+
+
+class PhotoBank:
+    """Whole photos and their faces. The tables of faces are photos x slots; an empty slot has an axis of 0."""
+
+    def __init__(self, source: Source) -> None:
+        rows = tables.read_photos(source.folder, "train")
+        slots = max(1, *(len(row.faces()) for row in rows))
+        centres, axes = np.zeros((2, len(rows), slots), np.complex64)
+        points = np.zeros((len(rows), slots, 5), np.complex64)
+        certain = np.zeros((len(rows), slots), bool)
+        extents = np.zeros(len(rows), np.complex64)
+
+        def decode(index: int) -> np.ndarray:
+            image = rows[index].image()
+            scale = min(1, PHOTO / max(image.shape))
+            image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            height, width = image.shape[:2]
+            extents[index] = complex(width, height) * 2 / PHOTO
+            for slot, face in enumerate(rows[index].faces()):
+                centres[index, slot], axes[index, slot] = face.frame.centre * scale, face.frame.axis * scale
+                if face.points is not None:
+                    certain[index, slot], points[index, slot] = True, as_complex(face.points) * scale
+            opaque = cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
+            return cv2.copyMakeBorder(opaque, 0, PHOTO - height, 0, PHOTO - width, cv2.BORDER_CONSTANT).transpose(
+                2, 0, 1
+            )
+
+        self._pixels = _stack(len(rows), (4, PHOTO, PHOTO), decode, source.device)
+        self.centres, self.axes, self.points, self.certain, self._extents = (
+            torch.from_numpy(table).to(source.device)
+            for table in (to_unit(centres, PHOTO), axes * 2 / PHOTO, to_unit(points, PHOTO), certain, extents)
+        )
+
+    def pixels(self, index: Tensor) -> Tensor:
+        """N x 4 x PHOTO x PHOTO, 0 to 255. All four channels are 0 beyond the photo; the last is 255 within it."""
+        return self._pixels.index_select(0, index).float()
+
+    def draw_faces(self, count: int, dice: Dice) -> tuple[Tensor, Tensor]:
+        """Photos and slots of certain faces, preferring those large enough to show detail."""
+        weights = (self.axes.abs() * PHOTO / 80).clamp(max=1).square() * self.certain
+        index = dice.weighted(weights.flatten(), count)
+        return index // weights.shape[1], index % weights.shape[1]
+
+    def draw_places(self, count: int, dice: Dice) -> tuple[Tensor, Tensor]:
+        """Photos and a point in each, preferring photos without faces."""
+        index = dice.weighted(1 + 3.0 * (self.axes[:, 0] == 0), count)
+        inside = torch.view_as_real(self._extents[index]) * dice.uniform(count, 2, low=0.15, high=0.85)
+        return index, torch.view_as_complex(inside - 1)
+
+
+class HoleBank:
+    def __init__(self, source: Source, count: int, size: int = CROP) -> None:
+        def make(index: int) -> np.ndarray:
+            hole = holes.any_kind(np.random.default_rng([index, source.rank]))
+            return cv2.resize(hole * 255, (size, size), interpolation=cv2.INTER_AREA)
+
+        self._holes = _stack(count, (size, size), make, source.device)
+
+    def draw(self, count: int, dice: Dice) -> Tensor:
+        """N x 1 x S x S: the hidden share of each pixel."""
+        drawn = self._holes.index_select(0, dice.integers(len(self._holes), count))[:, None].float().div_(255)
+        drawn[count // 2 :] = drawn[count // 2 :].flip(3)
+        return drawn

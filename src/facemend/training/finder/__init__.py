@@ -1,0 +1,1 @@
+"""The finder: faces at any tilt, however much of them is hidden."""

@@ -1,0 +1,1 @@
+"""The geometry network: landmarks and parsing of a masked crop."""

@@ -1,0 +1,51 @@
+"""The geometry network."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from facemend.face import landmarks, parsing
+from facemend.models.shapes import GEOMETRY_SIZE
+from facemend.training.augment import unit_grid
+from facemend.training.recipe import Network, Options
+from facemend.training.unet import Attention, UNet, zeroed
+
+
+@dataclass(frozen=True)
+class GeometryOptions(Options):
+    widths: tuple[int, ...] = (32, 64, 128, 192)
+
+
+class GeometryNetwork(Network):
+    """Takes a crop at half size (-1 to 1, times the visible share of each pixel) and the hidden share.
+
+    Gives landmarks (N x 68 x 2, unit coordinates), parsing logits, and the logit that the crop holds an upright face.
+    """
+
+    inputs = ("image", "hole")
+    outputs = ("landmarks", "parsing", "presence")
+    cells: Tensor
+
+    def __init__(self, options: GeometryOptions) -> None:
+        super().__init__()
+        widths = options.widths
+        self.stem = nn.Conv2d(4, widths[0], 4, stride=2, padding=1)
+        self.unet = UNet(widths, (0, 1, 1), (1, 1, 1), Attention(widths[3], GEOMETRY_SIZE // 16, depth=3))
+        self.parsing_head = zeroed(nn.Conv2d(widths[0], 4 * len(parsing.CLASSES), 1))
+        self.landmark_head = zeroed(nn.Conv2d(widths[2], 3 * landmarks.COUNT, 1))
+        self.presence_head = nn.Sequential(nn.LayerNorm(widths[3]), zeroed(nn.Linear(widths[3], 1)))
+        cells = torch.view_as_real(unit_grid(GEOMETRY_SIZE // 8, torch.device("cpu")).flatten()).T
+        self.register_buffer("cells", cells.contiguous(), persistent=False)
+
+    def example(self) -> tuple[Tensor, ...]:
+        return torch.rand(1, 3, GEOMETRY_SIZE, GEOMETRY_SIZE) - 0.5, torch.rand(1, 1, GEOMETRY_SIZE, GEOMETRY_SIZE)
+
+    def forward(self, image: Tensor, hole: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        fine, _, coarse, middle = self.unet(self.stem(torch.cat([2 * image, hole], 1)).relu())
+        # Each cell votes for each landmark with a weight and an offset, which can point beyond the crop.
+        votes = self.landmark_head(coarse).float().flatten(2).unflatten(1, (landmarks.COUNT, 3))
+        points = (votes[:, :, :1].softmax(3) * (self.cells + 0.1 * votes[:, :, 1:])).sum(3)
+        logits = functional.pixel_shuffle(self.parsing_head(fine), 2)
+        return points, logits, self.presence_head(middle.mean((2, 3)))[:, 0]

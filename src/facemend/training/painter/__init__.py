@@ -1,0 +1,1 @@
+"""The painter: fills a crop from what is visible and the parsing."""

@@ -1,0 +1,52 @@
+"""The recipes by name, and their options."""
+
+import ast
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from facemend.errors import FacemendError
+from facemend.training.finder.recipe import FinderRecipe
+from facemend.training.geometry.recipe import GeometryRecipe
+from facemend.training.painter.recipe import PainterRecipe
+from facemend.training.recipe import Options, Recipe
+
+RECIPES: dict[str, type[Recipe]] = {"finder": FinderRecipe, "geometry": GeometryRecipe, "painter": PainterRecipe}
+
+
+def recipe_named(name: str) -> type[Recipe]:
+    if name not in RECIPES:
+        raise FacemendError(f"there is no recipe {name!r}; choose from {', '.join(RECIPES)}")
+    return RECIPES[name]
+
+
+def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:
+    """`name=value` texts, with values written as in Python."""
+    settings = {}
+    for assignment in assignments:
+        name, _, value = assignment.partition("=")
+        try:
+            settings[name.strip()] = ast.literal_eval(value.strip())
+        except (ValueError, SyntaxError) as error:
+            raise FacemendError(f"--set {assignment}: expected name=number, or name=number,number,...") from error
+    return settings
+
+
+def options_of(recipe: str, settings: Mapping[str, Any]) -> Options:
+    """A recipe's default options, changed by `settings`."""
+    options = recipe_named(recipe).options_type()
+    defaults = dataclasses.asdict(options)
+    checked = {}
+    for name, value in settings.items():
+        if name not in defaults:
+            raise FacemendError(f"the recipe {recipe} has no setting {name!r}; it has {', '.join(defaults)}")
+        checked[name] = tuple(value) if isinstance(value, list) else value
+        if not _is_like(checked[name], defaults[name]):
+            raise FacemendError(f"the setting {name} must be like {defaults[name]} and not negative, but is {value!r}")
+    return dataclasses.replace(options, **checked)
+
+
+def _is_like(value: Any, default: Any) -> bool:
+    if isinstance(default, tuple):
+        return isinstance(value, tuple) and len(value) == len(default) and all(map(_is_like, value, default))
+    return isinstance(value, int | type(default)) and value >= 0
