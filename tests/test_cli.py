@@ -52,7 +52,7 @@ def test_a_bad_file_gives_one_line_and_nothing_is_written_or_lost(cli):
         "photo.png mask.png -o out.png --model lama": "lama: not a model",
         "photo.png mask.png -o out.png --model flipped.onnx": "flipped.onnx: damaged",
         "photo.png mask.png -o out.png --aligned": "must be square",
-        **{f"{path} mask.png -o out.png": f"{path}: damaged or cut short" for path in Path().glob("cut.*")},
+        **{f"{path} mask.png -o out.png": "damaged or cut short" for path in Path().glob("cut.*")},
     }.items():
         result = cli("fill", *words.split())
         assert (result.exit_code, result.stderr.count("\n")) == (1, 1), words

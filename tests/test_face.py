@@ -20,7 +20,7 @@ def test_the_alignment_rule():
 def test_a_frame_moves_with_its_face(angle, scale, shift):
     moved = as_points(as_complex(POINTS) * scale * np.exp(1j * angle) + shift)
     frame = Frame.of_five_points(moved)
-    assert np.allclose(frame.to_photo(POINTS + (-0.5, 0.5)), moved)
+    assert np.allclose(frame.to_photo(np.add(POINTS, (-0.5, 0.5))), moved)
 
 
 def test_only_a_nearly_level_frame_settles_on_the_pixel_grid():

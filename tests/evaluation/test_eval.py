@@ -34,7 +34,7 @@ def test_lpips_matches_its_authors_package():
 def test_geometry_scores():
     truth = np.zeros((68, 2))
     truth[45] = 100, 0
-    assert landmark_error(truth + (3, 4), truth) == pytest.approx(0.05)
+    assert landmark_error(np.add(truth, (3, 4)), truth) == pytest.approx(0.05)
     labels = np.r_[np.arange(11).repeat(2), 255]
     guess = np.r_[labels[:-2], 0, 3]
     assert mean_f1(confusion(guess, labels)) == pytest.approx((9 + 2 / 3) / 10)

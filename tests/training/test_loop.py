@@ -84,7 +84,8 @@ def test_a_killed_run_resumes(data, tmp_path):
 def test_two_processes_end_with_the_same_weights(data, tmp_path):
     (tmp_path / "both.py").write_text(
         "import torch\nfrom pathlib import Path\nfrom facemend.training import loop, schedule\n"
-        f"trainer = loop.train('painter', Path({str(data)!r}), Path('run'), schedule.Length(steps=3), settings={TINY})\n"
+        f"data, length = Path({str(data)!r}), schedule.Length(steps=3)\n"
+        f"trainer = loop.train('painter', data, Path('run'), length, settings={TINY})\n"
         "torch.save(trainer.recipe.parts.state_dict(), f'{trainer.team.rank}.pt')\n"
     )
     launch = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2", "both.py"]
@@ -116,7 +117,7 @@ def test_mistakes_are_named(data, cli):
     Path("torn").mkdir()
     Path("torn/checkpoint.pt").write_bytes(Path("run/checkpoint.pt").read_bytes()[:5000])
     for words, message in {
-        "finder -o run --steps 1 --set batch=2": "batch was 4 and is now 2",
+        "finder -o run --steps 1 --set batch=6": "batch was 4 and is now 6",
         "painter -o run --steps 1": "is a run of finder",
         "finder -o run --steps 2": "was fitted to 1 steps and is now fitted to 2 steps",
         "finder -o torn --steps 1": "checkpoint is damaged",

@@ -9,15 +9,12 @@ from facemend.cli.output import plain_errors
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
 
-for name, command in {
-    "fill": photos.fill,
-    "example": photos.example,
-    "bench": photos.bench,
-    "train": research.train,
-    "export": research.export,
-    "eval": research.evaluate,
-}.items():
-    app.command(name)(plain_errors(command))
+app.command("fill")(plain_errors(photos.fill))
+app.command("example")(plain_errors(photos.example))
+app.command("bench")(plain_errors(photos.bench))
+app.command("train")(plain_errors(research.train))
+app.command("export")(plain_errors(research.export))
+app.command("eval")(plain_errors(research.evaluate))
 
 
 def _show_version(asked: bool) -> None:

@@ -39,7 +39,8 @@ def score_fills(
     scores: dict[tuple[str, str], list[dict[str, float]]] = defaultdict(list)
     pictures: dict[str, list[list[np.ndarray]]] = defaultdict(list)
     for index, face in enumerate(faces):
-        truth, results = face.image(), {}
+        truth = face.image()
+        results: dict[tuple[str, str], np.ndarray] = {}
         for kind in kinds:
             hole = seeded_hole(kind, index, seed)
             masked = sheets.marked(truth, hole)

@@ -52,7 +52,7 @@ def decode(picture: Picture, role: str) -> tuple[np.ndarray, Metadata]:
     except Image.DecompressionBombError as error:
         raise FacemendError(f"{name}: has more than the limit of {MOST_PIXELS // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
-        raise FacemendError(f"{name}: not a picture in a known format ({', '.join(FORMATS)})") from error
+        raise FacemendError(f"{name}: not a picture that facemend can read, or damaged or cut short") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error, ImageCms.PyCMSError) as error:
         cause = getattr(error, "strerror", None) or f"damaged or cut short ({' '.join(str(error).split())})"
         raise FacemendError(f"{name}: {cause}") from error

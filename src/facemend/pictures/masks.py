@@ -12,6 +12,7 @@ from facemend.pictures.decoding import Picture, decode, name_of
 MOST_HIDDEN = 0.95
 NEAR_BLACK = 12  # A mask that is nowhere brighter than this has nothing painted on it, unless it is of 0 and 1.
 FAINT = 3  # Below this a feathered edge ends.
+SOLID = 72  # Compression noise stays below this.
 
 
 def read_mask(picture: Picture, size: tuple[int, int], *, grow: int = 0, invert: bool = False) -> np.ndarray:
@@ -27,11 +28,16 @@ def read_mask(picture: Picture, size: tuple[int, int], *, grow: int = 0, invert:
     mask, is_hard = _cleaned(255 - paint if invert else paint)
     if (width, height) != size:
         mask = cv2.resize(mask, size, interpolation=cv2.INTER_AREA)
-        mask = cv2.compare(mask, 0, cv2.CMP_GT) if is_hard else mask
+        mask = _from(mask, 1) if is_hard else mask
     if cv2.countNonZero(mask) > MOST_HIDDEN * mask.size:
         advice = "leave out --invert" if invert else "white means fill, so perhaps you want --invert"
         raise FacemendError(f"{name}: hides over {MOST_HIDDEN:.0%} of the photo; {advice}")
     return _grown(mask, grow) if grow else mask
+
+
+def _from(paint: np.ndarray, level: int) -> np.ndarray:
+    """255 where `paint` is at least `level`, else 0."""
+    return cv2.threshold(paint, level - 1, 255, cv2.THRESH_BINARY)[1]
 
 
 def _paint(pixels: np.ndarray, name: str) -> np.ndarray:
@@ -49,6 +55,8 @@ def _paint(pixels: np.ndarray, name: str) -> np.ndarray:
         painted = paint[alpha > alpha.max() * 0.9]
         is_drawing = (painted < 64).mean() > 0.5 and painted.max() > 192
         paint = cv2.multiply(paint, alpha, scale=1 / 255) if is_drawing else alpha
+    elif alpha is not None and not alpha.any() and paint.min() == paint.max():
+        paint = alpha  # A brush layer with nothing on it.
     darkest, brightest = int(paint.min()), int(paint.max())
     if brightest <= NEAR_BLACK and (darkest, brightest) != (0, 1):
         return np.zeros_like(paint)
@@ -57,15 +65,15 @@ def _paint(pixels: np.ndarray, name: str) -> np.ndarray:
 
 def _cleaned(paint: np.ndarray) -> tuple[np.ndarray, bool]:
     """The mask without compression noise, and whether its edge is hard."""
-    mask = cv2.compare(paint, 127, cv2.CMP_GT)
-    part = Box.whole(paint).shrunk_to(cv2.compare(paint, FAINT, cv2.CMP_GE)).grown(2).cut_to(Box.whole(paint)).slices
+    mask = _from(paint, 128)
+    part = Box.whole(paint).shrunk_to(_from(paint, FAINT)).grown(2).cut_to(Box.whole(paint)).slices
     paint, strong, square = paint[part], mask[part], np.ones((3, 3), np.uint8)
+    solid = _from(paint, SOLID)
     edge = cv2.countNonZero(cv2.morphologyEx(strong, cv2.MORPH_GRADIENT, square))
-    if cv2.countNonZero(cv2.inRange(paint, np.array(72), np.array(184))) <= 0.02 * edge:
+    if cv2.countNonZero(solid) - cv2.countNonZero(_from(paint, 256 - SOLID)) <= 0.02 * edge:
         return mask, True
     # Faint paint counts where it is a broad ramp that leads up to real paint; ringing and specks are neither.
-    solid = cv2.compare(paint, 72, cv2.CMP_GE)
-    ramps = cv2.morphologyEx(cv2.compare(paint, FAINT, cv2.CMP_GE), cv2.MORPH_OPEN, square, iterations=2)
+    ramps = cv2.morphologyEx(_from(paint, FAINT), cv2.MORPH_OPEN, square, iterations=2)
     count, labels = cv2.connectedComponents(ramps | solid)
     # Feathering puts the edge that was drawn at half strength. All within it is replaced, or a ghost would show.
     mask[part] = cv2.add(paint, paint) * (np.bincount(labels[solid > 0], minlength=count) > 0)[labels]
@@ -75,6 +83,6 @@ def _cleaned(paint: np.ndarray) -> tuple[np.ndarray, bool]:
 def _grown(mask: np.ndarray, pixels: int) -> np.ndarray:
     whole = Box.whole(mask)
     part = whole.shrunk_to(mask).grown(pixels).cut_to(whole).slices
-    distance = cv2.distanceTransform(cv2.compare(mask[part], 0, cv2.CMP_EQ), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    distance = cv2.distanceTransform(~_from(mask[part], 1), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     mask[part][distance < pixels + 0.5] = 255
     return mask

@@ -30,7 +30,7 @@ class Photo:
         """Pillow holds 16 bits only for plain grey, so other pictures lose their depth, as all do without `deep`."""
         array = self.as_array()
         image = Image.fromarray(array if deep and array.ndim == 2 else to_8_bits(array))
-        image.info |= self.metadata.save_options()
+        image.info.update(self.metadata.save_options().items())
         return image
 
 

@@ -88,7 +88,7 @@ def _write_deep_tiff(photo: Photo, file: BinaryIO) -> None:
     (height, width, channels), exif = pixels.shape, metadata.tags()
     tags = TiffImagePlugin.ImageFileDirectory_v2()
     tags.update({tag: exif.get_ifd(tag) if tag in (IFD.Exif, IFD.GPSInfo) else exif[tag] for tag in exif})
-    layout = {
+    layout: dict[int, Any] = {
         Base.ImageWidth: width,
         Base.ImageLength: height,
         Base.BitsPerSample: (16,) * channels,

@@ -18,6 +18,8 @@ from facemend.pictures.writing import format_for, write_photo
 from facemend.pipeline.analysis import Face, analyze_photo
 from facemend.pipeline.filling import fill_photo
 
+__all__ = ["Face", "analyze", "fill"]
+
 
 def fill(
     photo: Picture,

@@ -51,7 +51,7 @@ def paste(canvas: Canvas, image: np.ndarray, matrix: np.ndarray, box: Box, where
         around = canvas.view(box).crop()
         in_image = cv2.warpAffine(np.ones(image.shape[:2], np.uint8), to_image, box.size, flags=cv2.WARP_INVERSE_MAP)
         side = 2 * round(RIM * scale) + 1
-        rim = ~around.hole & (cv2.dilate(where.view(np.uint8), np.ones((side, side), np.uint8)) & in_image).view(bool)
+        rim = ~around.hole & (cv2.dilate(where.view(np.uint8), np.ones((side, side), np.uint8)) > 0) & (in_image > 0)
         residual = cv2.subtract(around.image, fill, np.zeros_like(fill), rim.view(np.uint8))
         fill += matching.carry_inwards(residual, rim, max(0.7, 0.4 * scale))
         fill += matching.grain_like(residual, rim, np.random.default_rng(seed))

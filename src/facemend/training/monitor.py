@@ -26,7 +26,7 @@ class Monitor(AbstractContextManager["Monitor"]):
         self._recent: dict[str, list[Tensor]] = defaultdict(list)
         self._means: dict[str, float] = {}
         self._bar = Progress(refresh_per_second=1)
-        self._task = self._bar.add_task(trainer.name, total=1, completed=trainer.progress)
+        self._task = self._bar.add_task(trainer.name, total=1)
         self._bar.start()
 
     def __exit__(self, *_: object) -> None:

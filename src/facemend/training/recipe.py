@@ -24,7 +24,7 @@ class Options:
     """Settings of every recipe; each adds its own. `--set name=value` changes one."""
 
     batch: int = 16  # Per process.
-    rate: float = 0.006
+    rate: float = 0.008
     hole_bank: int = 8192  # How many holes are drawn in advance.
     seed: int = 0
 

@@ -36,7 +36,7 @@ def options_of(recipe: str, settings: Mapping[str, Any]) -> Options:
     """A recipe's default options, changed by `settings`."""
     options = recipe_named(recipe).options_type()
     defaults = dataclasses.asdict(options)
-    checked = {}
+    checked: dict[str, Any] = {}
     for name, value in settings.items():
         if name not in defaults:
             raise FacemendError(f"the recipe {recipe} has no setting {name!r}; it has {', '.join(defaults)}")

@@ -16,11 +16,20 @@ AVERAGE_STEPS = 400  # The weight average remembers about this many steps, or a 
 GRADIENT_LIMIT = 5.0
 
 
+def _statistics(module: nn.Module) -> list[Tensor]:
+    """What a forward pass updates, such as a batch norm's means."""
+    return [each for each in module.buffers() if each.is_floating_point()]
+
+
+def _weights(module: nn.Module) -> list[Tensor]:
+    return [*(each.detach() for each in module.parameters()), *_statistics(module)]
+
+
 class Trainer:
     def __init__(self, name: str, recipe: Recipe, length: Length, team: Team) -> None:
         self.name, self.recipe, self.length, self.team = name, recipe, length, team
         place(recipe.parts, team.device)
-        self.average = copy.deepcopy(recipe.network).requires_grad_(False)
+        self.average = copy.deepcopy(recipe.network).requires_grad_(False).eval()
         self.optimizers = {part: recipe.optimizers(part) for part in recipe.parts}
         for optimizers in self.optimizers.values():
             for group in (group for optimizer in optimizers for group in optimizer.param_groups):
@@ -36,8 +45,11 @@ class Trainer:
         """Train on one batch, and return its losses and figures."""
         options = self.recipe.options
         batch = self.recipe.draw(options.batch, Dice(self.team.device, options.seed, self.step, self.team.rank))
+        statistics = _statistics(self.recipe.parts)
+        before = [each.clone() for each in statistics]  # A step that is not finite would spoil them for good.
         updates = self.recipe.updates(batch, self.step)
-        figures, all_applied = {}, True
+        figures: dict[str, Tensor] = {}
+        all_applied = True
         while True:
             with autocast(self.team.device):
                 update = next(updates, None)
@@ -47,8 +59,12 @@ class Trainer:
             figures |= {name: value.detach() for name, value in (update.losses | update.figures).items()}
         self.skipped_in_a_row = 0 if all_applied else self.skipped_in_a_row + 1
         self.step += 1
-        weights = [weight.detach() for weight in self.recipe.network.parameters()]
-        torch._foreach_lerp_(list(self.average.parameters()), weights, 1 / min(AVERAGE_STEPS, 1 + self.step // 10))
+        if all_applied:
+            self.team.average(statistics)
+            share = 1 / min(AVERAGE_STEPS, 1 + self.step // 10)
+            torch._foreach_lerp_(_weights(self.average), _weights(self.recipe.network), share)
+        else:
+            torch._foreach_copy_(statistics, before)
         return figures
 
     def _apply(self, update: Update) -> bool:

@@ -1,4 +1,4 @@
-"""The U-Net that the three networks of `mend` share. It has no batch statistics: it trains as it runs."""
+"""The U-Net that the three networks of `mend` share."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -20,11 +20,13 @@ def zeroed(layer: Layer) -> Layer:
 class Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.first = nn.Conv2d(width, width, 3, padding=1)
+        self.first = nn.Conv2d(width, width, 3, padding=1, bias=False)
+        # Without it most ReLUs die under Muon. ONNX Runtime folds it into the convolution.
+        self.norm = nn.BatchNorm2d(width, momentum=0.03)
         self.second = zeroed(nn.Conv2d(width, width, 3, padding=1, bias=False))
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.second(self.first(x).relu_()).add_(x)
+        return self.second(self.norm(self.first(x)).relu_()).add_(x)
 
 
 class Mirror(nn.Module):

@@ -35,12 +35,12 @@ class PainterOptions(Options):
 
 
 def push_pull(image: Tensor, known: Tensor) -> Tensor:
-    """Fill smoothly: average the known pixels down to 2 x 2, then go up again, keeping what each level knows.
+    """Fill smoothly: average the known pixels down to one, then go up again, keeping what each level knows.
 
     `image` is zero where `known` is.
     """
-    if image.shape[-1] <= 2:
-        return image / (known + 1e-4)
+    if image.shape[-1] == 1:
+        return image / (known + 1e-6)
     coarse = push_pull(functional.avg_pool2d(image, 2), functional.avg_pool2d(known, 2))
     trust = (2 * known).clamp(max=1)
     below = functional.interpolate(coarse, scale_factor=2.0, mode="bilinear")

@@ -52,7 +52,7 @@ def _shipped_estimator(device: torch.device) -> nn.Module:
     network = GeometryNetwork(GeometryOptions(widths=tuple(start.architecture["widths"])))
     start.load_into(nn.ModuleDict({"network": network}))
     place(network, device)
-    return network.requires_grad_(False)
+    return network.requires_grad_(False).eval()
 
 
 class PainterRecipe(Recipe):
