@@ -5,9 +5,11 @@ from hypothesis import strategies as st
 from scenes import ASTRONAUT
 
 import facemend
-from facemend.datasets import holes
+from facemend.datasets import holes, tables
 from facemend.face import landmarks
 from facemend.face.alignment import Frame, as_complex, as_points
+from facemend.face.edits import Shape
+from facemend.face.parsing import MOUTH_CLASSES
 
 POINTS = np.array([[96, 120], [160, 120], [128, 160], [100, 190], [156, 190]], float)
 
@@ -39,7 +41,7 @@ def test_mirrored_landmarks_swap_sides():
 @pytest.mark.parametrize(("kind", "area"), [("central", 0.25), ("thin", 0.286), ("medium", 0.236), ("thick", 0.265)])
 def test_holes_have_the_published_mean_area(kind, area):
     rng = np.random.default_rng(0)
-    areas = [holes.PROTOCOLS[kind](rng).mean() for _ in range(1000)]
+    areas = [getattr(holes, kind)(rng).mean() for _ in range(1000)]
     assert np.mean(areas) == pytest.approx(area, abs=0.012)
     assert max(areas) <= 0.5
 
@@ -48,3 +50,17 @@ def test_training_holes_hide_up_to_nine_tenths():
     areas = [holes.any_kind(np.random.default_rng(seed)).mean() for seed in range(400)]
     assert 0.8 < max(areas) <= 0.9
     assert min(areas) < 0.03
+
+
+def test_the_parsing_follows_moved_landmarks_and_a_donor(data):
+    face = tables.read_faces(data, "val")[0]
+    shape = Shape(face.landmarks(), face.parsing())
+    assert np.array_equal(shape.moved_to(shape.landmarks).parsing, shape.parsing)
+
+    def mouth_width(each):
+        return np.isin(each.parsing, MOUTH_CLASSES).any(0).sum()
+
+    donor = shape.scaled("mouth", 1.3, 1)
+    assert mouth_width(donor) / mouth_width(shape) == pytest.approx(1.3, abs=0.08)
+    assert mouth_width(shape.with_part_of(donor, "mouth")) == mouth_width(donor)
+    assert (donor.parsing[:140] != shape.parsing[:140]).mean() < 0.005

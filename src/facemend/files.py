@@ -1,5 +1,6 @@
 """Writing files so that an interrupt never leaves half of one."""
 
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from facemend.errors import FacemendError
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` if the block ends well."""
+    """Yield a scratch path, for a file or a folder, that replaces `path` if the block ends well."""
     scratch = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -18,6 +19,8 @@ def atomic(path: Path) -> Iterator[Path]:
             yield scratch
             scratch.replace(path)
         finally:
+            if scratch.is_dir():
+                shutil.rmtree(scratch)
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise FacemendError(f"{path}: cannot be written: {error.strerror or error}") from error

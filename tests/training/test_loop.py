@@ -21,7 +21,12 @@ from facemend.training.start import Start
 
 SMALL = {"batch": 4, "hole_bank": 8}
 TINY = SMALL | {"widths": (8, 8, 16, 32)}
-EXTRA = {"painter": {"critic_warm_up": 1, "perceptual": 0.1, "perceptual_depth": 2, "estimated": 0.5}}
+EXTRA = {
+    "painter": TINY | {"critic_warm_up": 1, "perceptual": 0.1, "perceptual_depth": 2, "estimated": 0.5},
+    "fcenet": SMALL | {"widths": (4, 4, 8), "mask_widths": (4, 4, 8), "hourglass": 8, "critic_widths": (4, 4, 4, 4)},
+    "degnet": SMALL | {"size": 128},
+    "context-encoder": SMALL | {"bottleneck": 16},
+}
 TINY_WORDS = [word for name, value in TINY.items() for word in ("--set", f"{name}={value}")]
 
 
@@ -32,19 +37,19 @@ def same(one, other):
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_four_and_four_resumed_steps_equal_eight_and_train_every_weight(recipe, data, tmp_path):
     def train(run, **options):
-        loop.train(recipe, data, tmp_path / run, Length(steps=8), settings=TINY | EXTRA.get(recipe, {}), **options)
+        loop.train(recipe, data, tmp_path / run, Length(steps=8), settings=EXTRA.get(recipe, TINY), **options)
         return Checkpoint.load(tmp_path / run)
 
     whole, half, resumed = train("whole"), train("parts", pause_after=Length(steps=4)), train("parts")
     assert (half.step, resumed.step) == (4, 8)
     assert same(whole.parts, resumed.parts)
     assert same(whole.average, resumed.average)
-    assert [name for name in whole.average if torch.equal(whole.average[name], half.average[name])] == []
+    assert [name for name in whole.parts if torch.equal(whole.parts[name], half.parts[name])] == []
     assert list(tmp_path.glob("whole/sheets/*.jpg"))
     assert list(tmp_path.glob("whole/curves/events.*"))
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", ["finder", "geometry", "painter"])
 def test_a_run_starts_from_the_shipped_weights_and_exports_them_again(recipe, data, cli):
     words = ["--set", "batch=4", "--set", "hole_bank=8", "--set", "rate=0"]
     assert cli("train", recipe, "--data", data, "-o", "run", "--steps", 1, "--start", "shipped", *words).exit_code == 0

@@ -12,6 +12,7 @@ app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_mar
 app.command("fill")(plain_errors(photos.fill))
 app.command("example")(plain_errors(photos.example))
 app.command("bench")(plain_errors(photos.bench))
+app.command("prepare")(plain_errors(research.prepare))
 app.command("train")(plain_errors(research.train))
 app.command("export")(plain_errors(research.export))
 app.command("eval")(plain_errors(research.evaluate))

@@ -9,7 +9,19 @@ import typer
 
 from facemend.errors import FacemendError, FacemendWarning
 
-_TRAIN_EXTRA = {"torch", "pyarrow", "onnx", "onnxscript", "skimage", "tensorboard", "huggingface_hub", "safetensors"}
+_TRAIN_EXTRA = {
+    "torch",
+    "pyarrow",
+    "onnx",
+    "onnxscript",
+    "skimage",
+    "tensorboard",
+    "huggingface_hub",
+    "safetensors",
+    "jinja2",
+    "matplotlib",
+    "patchmatch_cython",
+}
 
 
 def say(kind: str, message: object) -> None:

@@ -12,6 +12,7 @@ from facemend.face.alignment import CROP, as_complex, as_points
 
 HoleMaker = Callable[[Generator], np.ndarray]
 Span = tuple[int, int]  # Both ends included.
+_FEATURES = ("left-eye", "right-eye", "nose", "mouth")
 
 
 def _blank() -> np.ndarray:
@@ -30,11 +31,15 @@ def polygon(points: np.ndarray, shape: tuple[int, ...] = (CROP, CROP)) -> np.nda
     return cv2.fillPoly(np.zeros(shape[:2], np.uint8), [points.round().astype(np.int32)], (1,))
 
 
+def filled_box(left: int, top: int, right: int, bottom: int) -> np.ndarray:
+    hole = _blank()
+    hole[top:bottom, left:right] = 1
+    return hole
+
+
 def central(rng: Generator) -> np.ndarray:
     """The papers' hole: the central square of half the side."""
-    hole = _blank()
-    hole[CROP // 4 : -CROP // 4, CROP // 4 : -CROP // 4] = 1
-    return hole
+    return filled_box(CROP // 4, CROP // 4, 3 * CROP // 4, 3 * CROP // 4)
 
 
 @dataclass(frozen=True)
@@ -137,25 +142,58 @@ def most(rng: Generator) -> np.ndarray:
     return hole
 
 
-PROTOCOLS: dict[str, HoleMaker] = {"central": central, "thin": thin, "medium": medium, "thick": thick}
+def rectangle(rng: Generator) -> np.ndarray:
+    """FCENet's hole: at 128 px, sides of 48 to 80, anywhere that hides the middle of an eye, the nose or the mouth."""
+    half = CROP // 2
+    features = np.array([np.reshape(regions.BOXES[name], (2, 2)).mean(axis=0) / 2 for name in _FEATURES])
+    while True:
+        sides = rng.integers(48, 80, 2, endpoint=True)
+        corner = rng.integers(0, half - sides, endpoint=True)
+        if ((features >= corner) & (features < corner + sides)).all(axis=1).any():
+            return filled_box(*(2 * corner), *(2 * (corner + sides)))
 
-_TRAINING_SHARES: dict[HoleMaker, float] = {
-    box: 0.2,
-    face_part: 0.2,
-    thick: 0.18,
-    thin: 0.16,
-    medium: 0.06,
-    blob: 0.05,
-    tear: 0.05,
-    scratches: 0.04,
-    most: 0.06,
-}
+
+def irregular(rng: Generator) -> np.ndarray:
+    """DEGNet's Figure 7: lines, circles and ellipses within the central square."""
+    hole, inside = _blank(), (CROP // 4, 3 * CROP // 4)
+    for _ in range(_draw(rng, (6, 20))):
+        here, there = rng.integers(*inside, (2, 2)).tolist()
+        kind, width = rng.integers(3), _draw(rng, (3, 14))
+        if kind == 0:
+            cv2.line(hole, here, there, (1,), width)
+        elif kind == 1:
+            cv2.circle(hole, here, width, (1,), -1)
+        else:
+            cv2.ellipse(hole, here, rng.integers(8, 64, 2).tolist(), *rng.uniform(0, (180, 180, 360)), (1,), width)
+    return hole & central(rng)
+
+
+@dataclass(frozen=True)
+class Mixture:
+    shares: dict[HoleMaker, float]
+
+    def __call__(self, rng: Generator) -> np.ndarray:
+        return list(self.shares)[rng.choice(len(self.shares), p=list(self.shares.values()))](rng)
+
+
+_DRAWN_BY_USERS = Mixture(
+    {
+        box: 0.2,
+        face_part: 0.2,
+        thick: 0.18,
+        thin: 0.16,
+        medium: 0.06,
+        blob: 0.05,
+        tear: 0.05,
+        scratches: 0.04,
+        most: 0.06,
+    }
+)
 
 
 def any_kind(rng: Generator) -> np.ndarray:
     """The training mixture. A fifth of the holes have scratches or thin strokes on top."""
-    makers = list(_TRAINING_SHARES)
-    hole = makers[rng.choice(len(makers), p=list(_TRAINING_SHARES.values()))](rng)
+    hole = _DRAWN_BY_USERS(rng)
     if rng.random() < 0.2 and hole.mean() < 0.4:
         hole |= (scratches if rng.random() < 0.5 else thin)(rng)
     return hole

@@ -1,7 +1,6 @@
 """Reading a data folder: Parquet tables of aligned faces and of whole photos (docs/training.md has the format)."""
 
 import io
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from facemend.errors import FacemendError
 from facemend.face.alignment import Frame
 
 FORMAT_VERSION = 1  # A table that states no version is of version 1.
+PHOTO_SIDE = 384  # The long side of a whole photo, at most.
 
 
 def _decode(encoded: bytes) -> np.ndarray:
@@ -57,7 +57,8 @@ class PhotoRow(Row):
         ]
 
 
-def _rows(folder: Path, split: str, columns: list[str]) -> Iterator[dict[str, Any]]:
+def _rows(folder: Path, split: str, columns: list[str]) -> list[dict[str, Any]]:
+    rows = []
     files = sorted([*folder.glob(f"{split}.parquet"), *folder.glob(f"{split}-*.parquet")])
     if not files:
         raise FacemendError(f"{folder}: holds no {split}.parquet or {split}-*.parquet")
@@ -70,11 +71,14 @@ def _rows(folder: Path, split: str, columns: list[str]) -> Iterator[dict[str, An
             raise FacemendError(f"{file}: written by a newer facemend; upgrade to read it")
         if missing := set(columns) - set(table.column_names):
             raise FacemendError(f"{file}: lacks the columns {', '.join(sorted(missing))}")
-        yield from table.to_pylist()
+        rows += table.to_pylist()
+    if not rows:
+        raise FacemendError(f"{folder}: has no rows for {split}")
+    return rows
 
 
 def read_faces(data: Path, split: str) -> list[FaceRow]:
-    return [FaceRow(row) for row in _rows(data / "faces", split, ["image", "parsing", "landmarks"])]
+    return [FaceRow(row) for row in _rows(data / "faces", split, ["id", "image", "parsing", "landmarks"])]
 
 
 def read_photos(data: Path, split: str) -> list[PhotoRow]:

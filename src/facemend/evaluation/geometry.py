@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from facemend.datasets.holes import central
 from facemend.datasets.tables import FaceRow
-from facemend.evaluation.fills import seeded_hole
 from facemend.face import landmarks, parsing
 from facemend.pipeline.api import analyze
 
@@ -31,7 +31,7 @@ def mean_f1(counts: np.ndarray) -> float:
 
 def score_geometry(faces: Iterable[FaceRow], model: str, *, aligned: bool) -> dict[str, dict[str, float]]:
     """A face that is not found counts as all background, and is left out of the landmark error."""
-    holes = {"no hole": None, "central": seeded_hole("central", 0, 0)}
+    holes = {"no hole": None, "central": central(np.random.default_rng(0))}
     errors: dict[str, list[float]] = {name: [] for name in holes}
     counts = {name: np.zeros((CLASS_COUNT, CLASS_COUNT), int) for name in holes}
     total = 0

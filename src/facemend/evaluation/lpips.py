@@ -1,6 +1,6 @@
 """LPIPS with VGG-16 (Zhang et al. 2018), version 0.1."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import metadata
 
 import numpy as np
@@ -42,9 +42,8 @@ class Lpips(nn.Module):
             [((one - other).square().mean((1, 2)) * weight).sum(1) for one, other, weight in stages]
         ).sum(0)
 
-    @torch.no_grad()
-    def compare(self, truth: np.ndarray, results: Sequence[np.ndarray]) -> list[float]:
-        """The distance from a uint8 RGB picture to each of `results`."""
+    def measure_from(self, truth: np.ndarray) -> Callable[[np.ndarray], float]:
+        """A function that gives a picture's distance from `truth`. Both are uint8 RGB."""
 
         def features(picture: np.ndarray) -> list[Tensor]:
             return self.features(
@@ -52,4 +51,4 @@ class Lpips(nn.Module):
             )
 
         expected = features(truth)
-        return [self.distance(expected, features(result)).item() for result in results]
+        return lambda picture: self.distance(expected, features(picture)).item()

@@ -7,13 +7,22 @@ BEST_PSNR = 100.0  # For a picture that is exactly right, whose infinite PSNR wo
 
 
 def pixel_scores(truth: np.ndarray, result: np.ndarray) -> dict[str, float]:
-    """PSNR, SSIM (7 x 7 window), NCC (Pearson's correlation) and L1 (mean absolute error, 0 to 255)."""
+    """PSNR, SSIM (7 x 7 window), NCC (Pearson's correlation) and L1 (mean absolute error, 0 to 255).
+
+    SSIM is also given with twice the true data range, as DEGNet's code takes it, which scores higher.
+    """
     with np.errstate(divide="ignore"):
         psnr = min(BEST_PSNR, peak_signal_noise_ratio(truth, result))
     true, got = truth.astype(np.float32), result.astype(np.float32)
     return {
         "psnr": float(psnr),
         "ssim": float(structural_similarity(true, got, data_range=255, channel_axis=2)),
+        "ssim range 2": float(structural_similarity(true, got, data_range=2 * 255, channel_axis=2)),
         "ncc": float(np.corrcoef(true.ravel(), got.ravel())[0, 1]),
         "l1": float(np.abs(true - got).mean()),
     }
+
+
+def mask_rank(mask: np.ndarray) -> int:
+    """The rank of a bool mask as a matrix of 1 and -1 (FCENet's Figure 4)."""
+    return int(np.linalg.matrix_rank(2.0 * mask - 1))

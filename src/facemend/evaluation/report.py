@@ -1,77 +1,97 @@
 """An evaluation from start to end, and the folder that it leaves."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
-
-from rich.console import Console
-from rich.progress import track
 
 from facemend.datasets import tables
-from facemend.datasets.holes import PROTOCOLS
 from facemend.errors import FacemendError
-from facemend.evaluation import finding
+from facemend.evaluation import contenders, finding, page, protocols
+from facemend.evaluation.editing import editing_sheet
 from facemend.evaluation.fills import score_fills
 from facemend.evaluation.geometry import score_geometry
+from facemend.evaluation.page import Section
 from facemend.files import atomic, refuse_existing
 from facemend.models.catalogue import load_model
+from facemend.progress import shown
 
 FORMAT_VERSION = 1
-TASKS = ("fill", "geometry", "finder")
-
-Item = TypeVar("Item")
-Table = dict[str, dict[str, float]]  # By row and column.
 
 
-def _shown(items: Sequence[Item], description: str) -> Iterable[Item]:
-    return track(items, description, console=Console(stderr=True), transient=True, refresh_per_second=1)
+@dataclass(frozen=True)
+class Evaluation:
+    data: Path
+    models: Sequence[str] = ("mend",)
+    outputs: Sequence[Path] = ()  # Folders of other tools' fills.
+    holes: Sequence[str] = protocols.DEFAULT
+    split: str = "val"
+    limit: int | None = None
+    aligned: bool = False
+    seed: int = 0
 
+    def write(self, tasks: Sequence[str], report: Path, overwrite: bool = False) -> list[Section]:
+        """Write report.html, report.json and the sheets into the folder `report`."""
+        known = {"fill": self._fills, "geometry": self._geometry, "finder": self._finder, "editing": self._editing}
+        if unknown := [task for task in tasks if task not in known]:
+            raise FacemendError(f"there is no task {unknown[0]!r}; choose from {', '.join(known)}")
+        refuse_existing(report / "report.json", overwrite)
+        sections = [section for task in dict.fromkeys(tasks) for section in known[task]()]
+        for section in sections:
+            if section.sheet:
+                with atomic(report / f"{section.name}.png") as scratch:
+                    section.sheet.save(scratch, "PNG", compress_level=1)
+        method = {"format": FORMAT_VERSION, "split": self.split, "faces": len(self._faces), "seed": self.seed}
+        figures = {each.name: {"title": each.title, "rows": each.table} for each in sections if each.table}
+        texts = {"html": page.render(sections, method), "json": json.dumps(method | {"tables": figures}, indent=2)}
+        for suffix, text in texts.items():
+            with atomic(report / f"report.{suffix}") as scratch:
+                scratch.write_text(text, encoding="utf-8")
+        return sections
 
-def evaluate(
-    models: Sequence[str],
-    data: Path,
-    report: Path,
-    *,
-    tasks: Sequence[str] = ("fill",),
-    holes: Sequence[str] = tuple(PROTOCOLS),
-    split: str = "val",
-    limit: int | None = None,
-    aligned: bool = False,
-    seed: int = 0,
-    overwrite: bool = False,
-) -> dict[str, Table]:
-    """Write `report.json` and a contact sheet for each kind of hole into the folder `report`; return the tables."""
-    for kind, chosen, known in (("task", tasks, TASKS), ("hole", holes, PROTOCOLS)):
-        if unknown := [name for name in chosen if name not in known]:
-            raise FacemendError(f"there is no {kind} {unknown[0]!r}; choose from {', '.join(known)}")
-    refuse_existing(report / "report.json", overwrite)
-    loaded = {model: load_model(model) for model in models}
-    faces = tables.read_faces(data, split)[:limit] if {"fill", "geometry"} & set(tasks) else []
-    results: dict[str, Table] = {}
-    if "finder" in tasks:
-        photos, portraits = tables.read_photos(data, split)[:limit], sorted(data.glob("portraits/*.jpg"))[:limit]
-        for name, model in loaded.items():
-            in_photos = finding.photo_trials(_shown(photos, "photos"), model, seed)
-            in_portraits = finding.portrait_trials(_shown(portraits, "portraits"), model, seed)
-            results[f"finder of {name}"] = finding.tally(chain(in_photos, in_portraits))
-    if "geometry" in tasks:
-        for name in loaded:
-            results[f"geometry of {name}"] = score_geometry(_shown(faces, "geometry"), name, aligned=aligned)
-    if "fill" in tasks:
-        scores = score_fills(_shown(faces, "fills"), list(loaded), holes, aligned=aligned, seed=seed)
-        results |= {f"{kind} hole": table for kind, table in scores.means.items()}
-        for kind, sheet in scores.sheets.items():
-            with atomic(report / f"{kind}.png") as scratch:
-                sheet.save(scratch, "PNG", compress_level=1)
-    method: dict[str, Any] = {
-        "format": FORMAT_VERSION,
-        "split": split,
-        "faces": len(faces),
-        "aligned": aligned,
-        "seed": seed,
-    }
-    with atomic(report / "report.json") as scratch:
-        scratch.write_text(json.dumps(method | {"tables": results}, indent=2), encoding="utf-8")
-    return results
+    def export_holes(self, folder: Path, overwrite: bool = False) -> None:
+        refuse_existing(folder / "images", overwrite)
+        contenders.export_holes(self._cases(), folder)
+
+    @cached_property
+    def _faces(self) -> list[tables.FaceRow]:
+        return tables.read_faces(self.data, self.split)[: self.limit]
+
+    @cached_property
+    def _protocols(self) -> list[protocols.Protocol]:
+        return protocols.choose(self.holes, self._faces, self.aligned)
+
+    def _cases(self) -> Iterator[protocols.Case]:
+        for index, face in enumerate(shown(self._faces, "faces")):
+            yield from protocols.cases(face, index, self._protocols, self.seed)
+
+    def _way(self, aligned: bool) -> str:
+        return "aligned" if aligned else "through the search"
+
+    def _fills(self) -> Iterator[Section]:
+        rivals = {name: contenders.contender(name) for name in self.models}
+        rivals |= {f"{folder}/": contenders.outputs_in(folder) for folder in self.outputs}
+        scores = score_fills(self._cases(), rivals, self.seed)
+        for each in self._protocols:
+            title = f"{each.name}: {each.size} px, {self._way(each.aligned)}"
+            yield Section(each.name, title, scores.means[each.name], scores.sheets[each.name])
+
+    def _geometry(self) -> Iterator[Section]:
+        for index, name in enumerate(self.models):
+            table = score_geometry(shown(self._faces, "geometry"), name, aligned=self.aligned)
+            yield Section(f"geometry-{index}", f"geometry of {name}, {self._way(self.aligned)}", table)
+
+    def _finder(self) -> Iterator[Section]:
+        photos = tables.read_photos(self.data, self.split)[: self.limit]
+        portraits = sorted(self.data.glob("portraits/*.jpg"))[: self.limit]
+        for index, name in enumerate(self.models):
+            in_photos = finding.photo_trials(shown(photos, "photos"), load_model(name), self.seed)
+            in_portraits = finding.portrait_trials(shown(portraits, "portraits"), load_model(name), self.seed)
+            yield Section(f"finder-{index}", f"finder of {name}", finding.tally(chain(in_photos, in_portraits)))
+
+    def _editing(self) -> Iterator[Section]:
+        for index, name in enumerate(self.models):
+            sheet = editing_sheet(self._faces, load_model(name), self.seed)
+            yield Section(f"editing-{index}", f"{name} under edited geometry", sheet=sheet)

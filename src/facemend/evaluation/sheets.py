@@ -1,23 +1,37 @@
 """Contact sheets."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
 CAPTION = 22
 
 
-def marked(picture: np.ndarray, hole: np.ndarray) -> np.ndarray:
-    """The picture with its hole in white."""
-    return np.where(hole[..., None] > 0, np.uint8(255), picture)
+class Cell(NamedTuple):
+    caption: str  # Of its column.
+    picture: np.ndarray  # uint8 RGB
+    note: str = ""  # Written on the picture.
 
 
-def contact_sheet(captions: Sequence[str], rows: Sequence[Sequence[np.ndarray]]) -> Image.Image:
-    """Rows of equally large uint8 RGB pictures under a caption for each column."""
-    body = np.vstack([np.hstack(row) for row in rows])
-    sheet = Image.fromarray(np.pad(body, ((CAPTION, 0), (0, 0), (0, 0)), constant_values=255))
+def as_rgb(picture: np.ndarray, size: int) -> np.ndarray:
+    """A picture of one or three channels between 0 and 1 as uint8 RGB."""
+    levels = cv2.convertScaleAbs(picture.repeat(3 // picture.shape[2], axis=2), alpha=255)
+    return cv2.resize(levels, (size, size), interpolation=cv2.INTER_AREA if len(levels) > size else cv2.INTER_CUBIC)
+
+
+def contact_sheet(rows: Sequence[Sequence[Cell]]) -> Image.Image:
+    """Rows of equally large square pictures."""
+    side = len(rows[0][0].picture)
+    sheet = Image.new("RGB", (side * max(map(len, rows)), CAPTION + side * len(rows)), "white")
     draw = ImageDraw.Draw(sheet)
-    for column, caption in enumerate(captions):
-        draw.text((column * rows[0][0].shape[1] + 4, 2), caption, fill="black", font_size=15)
+    for column, cell in enumerate(rows[0]):
+        draw.text((column * side + 4, 3), cell.caption[-side // 8 :], fill="black", font_size=14)
+    for index, row in enumerate(rows):
+        for column, cell in enumerate(row):
+            x, y = column * side, CAPTION + index * side
+            sheet.paste(Image.fromarray(cell.picture), (x, y))
+            draw.text((x + 4, y + 3), cell.note, fill="red", font_size=14)
     return sheet

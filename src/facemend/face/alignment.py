@@ -10,6 +10,9 @@ from facemend.face.landmarks import TO_FIVE_POINTS
 CROP = 256  # Side of the aligned crop, in pixels.
 SETTLING = 0.15  # The `Frame.mismatch` that the networks take in their stride.
 
+# Where the papers' looser crop of CelebA has them, at 128 px.
+LOOSE_EYES_AND_MOUTH = np.array([[50.0, 65], [78, 65], [64, 95]])
+
 
 def as_complex(points: np.ndarray) -> np.ndarray:
     return points[..., 0] + 1j * points[..., 1]
@@ -62,6 +65,9 @@ class Frame:
     def to_photo(self, points: np.ndarray) -> np.ndarray:
         matrix = self.matrix()
         return points @ matrix[:, :2].T + matrix[:, 2]
+
+    def to_crop(self, points: np.ndarray) -> np.ndarray:
+        return as_points((as_complex(points) - self.centre) / self.axis) * CROP / 2 + (CROP - 1) / 2
 
     def distance(self, points: np.ndarray | complex) -> np.ndarray:
         """From the centre to complex points, in half-sides along the crop's axes: 1 is the crop's edge."""

@@ -6,6 +6,10 @@ COUNT = 68
 LEFT_EYE = slice(36, 42)
 RIGHT_EYE = slice(42, 48)
 OUTER_EYE_CORNERS = (36, 45)
+PARTS = {"shape": [slice(0, 17)], "nose": [slice(27, 36)], "eyes": [LEFT_EYE, RIGHT_EYE], "mouth": [slice(48, 68)]}
+
+# The parsing class that each landmark outlines.
+CLASS_OF = np.repeat([1, 2, 3, 6, 4, 5, 7, 9, 8], [17, 5, 5, 9, 6, 6, 7, 5, 8])
 
 # The landmark that takes each one's place when the picture is mirrored.
 MIRRORED = np.r_[

@@ -15,6 +15,7 @@ CLASSES = (
     "lower lip",
     "hair",
 )
+MOUTH_CLASSES = (7, 8, 9)
 OUTSIDE = 255  # In training data: beyond the source picture.
 
 # The class that takes each one's place when the picture is mirrored.

@@ -7,13 +7,20 @@ from functools import lru_cache
 from pathlib import Path
 
 from facemend.errors import FacemendError
-from facemend.models.classical import telea_painter
+from facemend.models.classical import TeleaPainter
 from facemend.models.interface import Painter
 from facemend.models.mend import Estimator, Finder, MendPainter
+from facemend.models.papers import ContextEncoderPainter, DegnetPainter, FcenetPainter
 from facemend.models.sessions import SHIPPED, Exported
 
 NAMES = ("mend", "telea")
-_PAINTERS: dict[str, Callable[[Exported], Painter]] = {"painter": MendPainter}  # By recipe.
+# By recipe.
+_PAINTERS: dict[str, Callable[[Exported], Painter]] = {
+    "painter": MendPainter,
+    "fcenet": FcenetPainter,
+    "degnet": DegnetPainter,
+    "context-encoder": ContextEncoderPainter,
+}
 
 
 @dataclass(frozen=True)
@@ -49,5 +56,5 @@ def load_model(name: str | os.PathLike[str]) -> Model:
         return networks.get(recipe) or _open(SHIPPED / f"{recipe}.onnx")
 
     recipe = next(iter(networks.keys() & _PAINTERS), "painter")
-    painter = telea_painter if name == "telea" else _PAINTERS[recipe](network(recipe))
+    painter = TeleaPainter() if name == "telea" else _PAINTERS[recipe](network(recipe))
     return Model(Finder(network("finder")), Estimator(network("geometry")), painter)

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from facemend.face.alignment import CROP
 from facemend.models.interface import Crop, Guidance, Painting
 
 RADIUS = 3
@@ -19,5 +20,8 @@ def telea(crop: Crop) -> np.ndarray:
     return np.where(crop.hole[..., None], filled / np.float32(255), crop.image)
 
 
-def telea_painter(crop: Crop, guidance: Guidance) -> Painting:
-    return Painting(telea(crop))
+class TeleaPainter:
+    size = CROP
+
+    def __call__(self, crop: Crop, guidance: Guidance) -> Painting:
+        return Painting(telea(crop))

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from facemend.face.alignment import CROP
+from facemend.face.edits import Shape
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,19 @@ class Guidance:
 
     geometry: Geometry
     seed: int = 0
+    shape: Shape | None = None  # What the user wants, in place of an estimate.
 
 
 @dataclass(frozen=True)
 class Painting:
     image: np.ndarray  # Like the crop's image, with the hole filled
-    extras: dict[str, np.ndarray] = field(default_factory=dict)
+    extras: dict[str, np.ndarray] = field(default_factory=dict)  # Pictures: H x W x 1 or 3, from 0 to 1
 
 
 class Painter(Protocol):
+    @property
+    def size(self) -> int:
+        """The side of the crops that it paints."""
+
     def __call__(self, crop: Crop, guidance: Guidance) -> Painting:
-        """Fill the hole of an aligned 256 px crop."""
+        """Fill the hole of an aligned crop."""

@@ -71,8 +71,10 @@ class Estimator:
 @dataclass(frozen=True)
 class MendPainter:
     network: Exported
+    size = CROP
 
     def __call__(self, crop: Crop, guidance: Guidance) -> Painting:
-        parsing = guidance.geometry.parsing(GEOMETRY_SIZE)
+        step = CROP // GEOMETRY_SIZE
+        parsing = guidance.shape.parsing[::step, ::step] if guidance.shape else guidance.geometry.parsing(GEOMETRY_SIZE)
         (filled,) = self.network(*_planes(crop.image, crop.hole.astype(np.float32)), parsing)
-        return Painting(cv2.merge(list((filled.clip(-1, 1) + 1) / 2)), {"parsing": parsing})
+        return Painting(cv2.merge(list((filled.clip(-1, 1) + 1) / 2)))

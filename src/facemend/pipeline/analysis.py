@@ -12,7 +12,7 @@ from facemend.models.catalogue import Model
 from facemend.models.interface import Geometry
 from facemend.pictures.boxes import Box
 from facemend.pictures.photo import Photo
-from facemend.pipeline.canvas import Canvas
+from facemend.pipeline.canvas import Canvas, chain, shift
 from facemend.pipeline.filling import locate
 
 
@@ -32,10 +32,13 @@ class Face:
     @cached_property
     def parsing(self) -> np.ndarray:
         """The class of each pixel of the photo (uint8); background beyond the face's crop."""
-        size = int(np.clip(round(self.frame.side), CROP, 4 * CROP))
-        return cv2.warpAffine(
-            self._geometry.parsing(size), self.frame.matrix(size), self._photo_size, flags=cv2.INTER_NEAREST
-        )
+        return self.parsing_in(shift(0, 0), self._photo_size)
+
+    def parsing_in(self, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        """The parsing of a picture of `size` whose pixels the 2 x 3 `matrix` maps to the photo's."""
+        side = int(np.clip(round(self.frame.side / np.hypot(*matrix[:, 0])), CROP, 4 * CROP))
+        to_picture = chain(self.frame.matrix(side), cv2.invertAffineTransform(matrix))
+        return cv2.warpAffine(self._geometry.parsing(side), to_picture, size, flags=cv2.INTER_NEAREST)
 
     @property
     def box(self) -> tuple[int, int, int, int]:

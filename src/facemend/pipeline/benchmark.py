@@ -65,7 +65,7 @@ def _time_fill(image: np.ndarray, mask: np.ndarray, model: Model) -> dict[str, f
     hole = read_mask(mask, photo.size)
     read = time.perf_counter()
     filled = fill_photo(photo, hole, model)
-    if not filled.faces:
+    if not filled.paintings:
         raise FacemendError("the face in the benchmark's photo is not found when it is hidden")
     return {"read arrays": read - began, **filled.seconds, WHOLE: time.perf_counter() - began}
 

@@ -63,18 +63,18 @@ class Canvas:
         matrix = np.array([[step_x, 0, box.left + (step_x - stride) / 2], [0, step_y, box.top + (step_y - stride) / 2]])
         return View(np.multiply(layers, 1 / self.white, dtype=np.float32), matrix)
 
-    def crop(self, frame: Frame) -> Crop:
+    def crop(self, frame: Frame, size: int = CROP) -> Crop:
         """The aligned crop. What lies beyond the photo is hidden."""
-        scale = frame.side / CROP
+        scale = frame.side / size
         box = Box.around(frame.corners()).grown(2 * scale).cut_to(self.bounds)
         if not box.area:
-            return Crop(np.zeros((CROP, CROP, 3), np.float32), np.ones((CROP, CROP), bool))
+            return Crop(np.zeros((size, size, 3), np.float32), np.ones((size, size), bool))
         # Averaging over whole pixels is quick, and leaves the warp too little to do to alias.
         reduction = max(1, round(scale))
         width, height = (side - side % reduction or side for side in box.size)
         view = self.view(Box(box.left, box.top, box.left + width, box.top + height), reduction)
-        matrix = chain(frame.matrix(), cv2.invertAffineTransform(view.matrix))
-        return View(warp(view.layers, matrix, (CROP, CROP), cv2.BORDER_CONSTANT), frame.matrix()).crop()
+        matrix = chain(frame.matrix(size), cv2.invertAffineTransform(view.matrix))
+        return View(warp(view.layers, matrix, (size, size), cv2.BORDER_CONSTANT), frame.matrix(size)).crop()
 
     def lay(self, box: Box, image: np.ndarray, where: np.ndarray) -> None:
         """Fill the pixels `where` (bool) of a box from an RGB image between 0 and 1."""

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from facemend.errors import FacemendError
-from facemend.face.alignment import Frame
+from facemend.face.alignment import CROP, Frame
 from facemend.models.catalogue import Model
-from facemend.models.interface import Guidance
+from facemend.models.interface import Guidance, Painting
 from facemend.pictures.boxes import Box
 from facemend.pictures.photo import Photo
 from facemend.pipeline import matching, paste, search
@@ -21,7 +21,7 @@ from facemend.pipeline.stopwatch import Stopwatch
 @dataclass(frozen=True)
 class Filled:
     photo: Photo
-    faces: int  # How many faces were painted.
+    paintings: list[Painting]  # The crop of each face that was painted.
     notice: str | None  # What the user should be told.
     seconds: dict[str, float]  # By stage.
 
@@ -42,28 +42,30 @@ def fill_photo(
     canvas = Canvas(photo, mask)
     area = canvas.open_box()
     if not area.area:
-        return Filled(photo, 0, "the mask is empty (white means fill), so the photo is unchanged", {})
+        return Filled(photo, [], "the mask is empty (white means fill), so the photo is unchanged", {})
     watch.lap("prepare")
     faces = locate(canvas, model, mask, face, aligned)
     watch.lap("find and align")
-    painted = 0
+    paintings: list[Painting] = []
+    size = model.painter.size
     for index, each in enumerate(faces):
         box, where = paste.claim(canvas, each.frame, [later.frame for later in faces[index + 1 :]])
         if where.any():
             # Later faces see the earlier fills, so that they join up.
-            crop = canvas.crop(each.frame) if painted else each.crop
+            crop = canvas.crop(each.frame, size) if paintings or size != CROP else each.crop
             watch.lap("paste")
             painting = model.painter(crop, Guidance(each.geometry, seed))
             watch.lap("paint")
-            paste.paste(canvas, matching.keep_monochrome(painting.image, crop), each.frame.matrix(), box, where, seed)
-            painted += 1
+            image = matching.keep_monochrome(painting.image, crop)
+            paste.paste(canvas, image, each.frame.matrix(size), box, where, seed)
+            paintings.append(painting)
     watch.lap("paste")
     classical = paste.fill_classically(canvas, seed)
     watch.lap("classical fill")
     _feather(canvas.pixels, photo.pixels, mask, area)
-    notice = _notice(painted, classical / np.count_nonzero(mask[area.slices]))
+    notice = _notice(len(paintings), classical / np.count_nonzero(mask[area.slices]))
     watch.lap("paste")
-    return Filled(dataclasses.replace(photo, pixels=canvas.pixels), painted, notice, watch.seconds)
+    return Filled(dataclasses.replace(photo, pixels=canvas.pixels), paintings, notice, watch.seconds)
 
 
 def locate(

@@ -14,11 +14,10 @@ import torch
 from torch import Tensor
 
 from facemend.datasets import holes, tables
+from facemend.datasets.tables import PHOTO_SIDE
 from facemend.face import landmarks, parsing
 from facemend.face.alignment import CROP, as_complex
 from facemend.training.dice import Dice
-
-PHOTO = 384  # Photos are held in the corner of a square of this side.
 
 
 @dataclass(frozen=True)
@@ -62,8 +61,11 @@ class Faces:
 
 
 class FaceBank:
-    def __init__(self, source: Source, size: int = CROP) -> None:
-        rows = tables.read_faces(source.folder, "train")[source.rank :: source.processes]
+    def __init__(self, source: Source, size: int = CROP, prefer: str = "") -> None:
+        """If the ids of any rows begin with `prefer`, only those rows are held."""
+        rows = tables.read_faces(source.folder, "train")
+        rows = [row for row in rows if row.columns["id"].startswith(prefer)] or rows
+        rows = rows[source.rank % len(rows) :: source.processes]
 
         def decode(index: int) -> np.ndarray:
             image = cv2.resize(rows[index].image(), (size, size), interpolation=cv2.INTER_AREA)
@@ -89,7 +91,7 @@ class FaceBank:
 
 
 class PhotoBank:
-    """Whole photos and their faces. The tables of faces are photos x slots; an empty slot has an axis of 0."""
+    """Whole photos, each in the corner of a square. Tables of faces are photos x slots; an empty slot's axis is 0."""
 
     def __init__(self, source: Source) -> None:
         rows = tables.read_photos(source.folder, "train")
@@ -101,32 +103,38 @@ class PhotoBank:
 
         def decode(index: int) -> np.ndarray:
             image = rows[index].image()
-            scale = min(1, PHOTO / max(image.shape))
+            scale = min(1, PHOTO_SIDE / max(image.shape))
             image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
             height, width = image.shape[:2]
-            extents[index] = complex(width, height) * 2 / PHOTO
+            extents[index] = complex(width, height) * 2 / PHOTO_SIDE
             for slot, face in enumerate(rows[index].faces()):
                 centres[index, slot], axes[index, slot] = face.frame.centre * scale, face.frame.axis * scale
                 if face.points is not None:
                     certain[index, slot], points[index, slot] = True, as_complex(face.points) * scale
             opaque = cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
-            return cv2.copyMakeBorder(opaque, 0, PHOTO - height, 0, PHOTO - width, cv2.BORDER_CONSTANT).transpose(
-                2, 0, 1
-            )
+            return cv2.copyMakeBorder(
+                opaque, 0, PHOTO_SIDE - height, 0, PHOTO_SIDE - width, cv2.BORDER_CONSTANT
+            ).transpose(2, 0, 1)
 
-        self._pixels = _stack(len(rows), (4, PHOTO, PHOTO), decode, source.device)
+        self._pixels = _stack(len(rows), (4, PHOTO_SIDE, PHOTO_SIDE), decode, source.device)
         self.centres, self.axes, self.points, self.certain, self._extents = (
             torch.from_numpy(table).to(source.device)
-            for table in (to_unit(centres, PHOTO), axes * 2 / PHOTO, to_unit(points, PHOTO), certain, extents)
+            for table in (
+                to_unit(centres, PHOTO_SIDE),
+                axes * 2 / PHOTO_SIDE,
+                to_unit(points, PHOTO_SIDE),
+                certain,
+                extents,
+            )
         )
 
     def pixels(self, index: Tensor) -> Tensor:
-        """N x 4 x PHOTO x PHOTO, 0 to 255. All four channels are 0 beyond the photo; the last is 255 within it."""
+        """N x 4 x S x S, 0 to 255. All four channels are 0 beyond the photo; the last is 255 within it."""
         return self._pixels.index_select(0, index).float()
 
     def draw_faces(self, count: int, dice: Dice) -> tuple[Tensor, Tensor]:
         """Photos and slots of certain faces, preferring those large enough to show detail."""
-        weights = (self.axes.abs() * PHOTO / 80).clamp(max=1).square() * self.certain
+        weights = (self.axes.abs() * PHOTO_SIDE / 80).clamp(max=1).square() * self.certain
         index = dice.weighted(weights.flatten(), count)
         return index // weights.shape[1], index % weights.shape[1]
 
@@ -138,9 +146,9 @@ class PhotoBank:
 
 
 class HoleBank:
-    def __init__(self, source: Source, count: int, size: int = CROP) -> None:
+    def __init__(self, source: Source, count: int, size: int = CROP, maker: holes.HoleMaker = holes.any_kind) -> None:
         def make(index: int) -> np.ndarray:
-            hole = holes.any_kind(np.random.default_rng([index, source.rank]))
+            hole = maker(np.random.default_rng([index, source.rank]))
             return cv2.resize(hole * 255, (size, size), interpolation=cv2.INTER_AREA)
 
         self._holes = _stack(count, (size, size), make, source.device)

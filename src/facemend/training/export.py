@@ -26,9 +26,11 @@ def export(run: Path, path: Path) -> float:
     """Write the run's averaged weights to `path`. Returns the largest relative difference from PyTorch's outputs."""
     saved = Checkpoint.load(run)
     network = recipes.recipe_named(saved.recipe).network_type(recipes.options_of(saved.recipe, saved.options)).eval()
-    network.load_state_dict({name: weight.half() for name, weight in saved.average.items()})
+    network.load_state_dict(
+        {name: weight.half() if weight.is_floating_point() else weight for name, weight in saved.average.items()}
+    )
     model = _trace(network)
-    _halve_weights(model, set(saved.average))
+    _halve_weights(model, {name for name, weight in saved.average.items() if weight.is_floating_point()})
     facts = {"format": sessions.FORMAT_VERSION, "recipe": saved.recipe, "options": json.dumps(saved.options)}
     helper.set_model_props(model, {name: str(fact) for name, fact in facts.items()})
     content = _sealed(model)
@@ -100,5 +102,10 @@ def _difference(network: Network, content: bytes) -> float:
         strict=True,
     )
     return float(
-        np.max([np.abs(ours.numpy() - theirs).max() / max(1, ours.abs().max().item()) for ours, theirs in pairs])
+        np.max(
+            [
+                np.abs(ours.numpy() - theirs).max(initial=0) / np.abs(ours.numpy()).max(initial=1)
+                for ours, theirs in pairs
+            ]
+        )
     )

@@ -40,7 +40,11 @@ def train(
     """
     settings = settings or {}
     saved = Checkpoint.load(run) if (run / checkpoints.FILE_NAME).exists() else None
-    origin = Start.read(start, recipe) if start and not saved else None
+    origin = (
+        Start.read(start, recipe, recipes.recipe_named(recipe).options_type.architecture)
+        if start and not saved
+        else None
+    )
     if saved:
         _check_resumable(saved, run, recipe, settings, length)
     inherited = saved.options if saved else origin.architecture if origin else {}

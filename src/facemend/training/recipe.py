@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 
 from facemend.errors import FacemendError
+from facemend.training import schedule
 from facemend.training.banks import Source
 from facemend.training.dice import Dice
 from facemend.training.optimizers import muon
@@ -23,6 +24,8 @@ def require(holds: bool, rule: str) -> None:
 class Options:
     """Settings of every recipe; each adds its own. `--set name=value` changes one."""
 
+    architecture: ClassVar[tuple[str, ...]] = ("widths",)  # The settings that the shapes of weights depend on.
+
     batch: int = 16  # Per process.
     rate: float = 0.008
     hole_bank: int = 8192  # How many holes are drawn in advance.
@@ -35,11 +38,10 @@ class Options:
 
 @dataclass(frozen=True)
 class Update:
-    """Weighted losses whose sum trains one part of a recipe, and figures that are only logged."""
+    """Weighted losses whose sum trains one part of a recipe."""
 
     part: str
     losses: dict[str, Tensor]
-    figures: dict[str, Tensor] = field(default_factory=dict)
 
 
 class Network(nn.Module, ABC):
@@ -63,6 +65,8 @@ class Recipe(ABC):
 
     options_type: ClassVar[type[Options]]
     network_type: ClassVar[type[Network]]
+    presets: ClassVar[dict[str, dict[str, Any]]] = {}  # Named changes to the default options.
+    gradient_limit: ClassVar[float] = 5.0
 
     def __init__(self, options: Any, source: Source) -> None:
         self.options = options
@@ -71,6 +75,9 @@ class Recipe(ABC):
 
     def optimizers(self, part: str) -> list[torch.optim.Optimizer]:
         return muon(self.parts[part], self.options.rate)
+
+    def rate_factor(self, step: int, progress: float) -> float:
+        return schedule.rate_factor(step, progress)
 
     @abstractmethod
     def draw(self, count: int, dice: Dice) -> Any:

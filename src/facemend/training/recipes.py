@@ -6,18 +6,36 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from facemend.errors import FacemendError
+from facemend.training.context_encoder.recipe import ContextEncoderRecipe
+from facemend.training.degnet.recipe import DegnetRecipe
+from facemend.training.fcenet.recipe import FcenetRecipe
 from facemend.training.finder.recipe import FinderRecipe
 from facemend.training.geometry.recipe import GeometryRecipe
 from facemend.training.painter.recipe import PainterRecipe
 from facemend.training.recipe import Options, Recipe
 
-RECIPES: dict[str, type[Recipe]] = {"finder": FinderRecipe, "geometry": GeometryRecipe, "painter": PainterRecipe}
+RECIPES: dict[str, type[Recipe]] = {
+    "finder": FinderRecipe,
+    "geometry": GeometryRecipe,
+    "painter": PainterRecipe,
+    "fcenet": FcenetRecipe,
+    "degnet": DegnetRecipe,
+    "context-encoder": ContextEncoderRecipe,
+}
 
 
 def recipe_named(name: str) -> type[Recipe]:
     if name not in RECIPES:
         raise FacemendError(f"there is no recipe {name!r}; choose from {', '.join(RECIPES)}")
     return RECIPES[name]
+
+
+def preset_settings(recipe: str, names: Sequence[str]) -> dict[str, Any]:
+    """The settings of several presets, of which later ones win."""
+    presets = recipe_named(recipe).presets
+    if unknown := [name for name in names if name not in presets]:
+        raise FacemendError(f"the recipe {recipe} has no preset {unknown[0]!r}; it has {', '.join(presets) or 'none'}")
+    return {key: value for name in names for key, value in presets[name].items()}
 
 
 def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:

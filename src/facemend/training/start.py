@@ -1,6 +1,7 @@
 """The first weights of a new run: from the shipped model, an exported file or another run."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,10 @@ class Start:
     weights: dict[str, Tensor]  # By their names in a recipe's `parts`.
 
     @classmethod
-    def read(cls, name: str, recipe: str) -> "Start":
+    def read(cls, name: str, recipe: str, keys: Sequence[str] = ("widths",)) -> "Start":
         path = SHIPPED / f"{recipe}.onnx" if name == "shipped" else Path(name)
+        if name == "shipped" and not path.exists():
+            raise FacemendError(f"facemend ships no weights of {recipe}")
         if path.is_dir():
             saved = Checkpoint.load(path)
             trained, options = saved.recipe, saved.options
@@ -35,7 +38,7 @@ class Start:
             weights = {each.name: torch.tensor(numpy_helper.to_array(each)).float() for each in tensors}
         if trained != recipe:
             raise FacemendError(f"{name}: holds weights of {trained}, not of {recipe}")
-        return cls(name, {"widths": options["widths"]}, weights)
+        return cls(name, {key: options[key] for key in keys}, weights)
 
     def load_into(self, parts: nn.ModuleDict) -> None:
         """Load the network, and each other part that there are weights for."""

@@ -9,11 +9,10 @@ from torch import Tensor, nn
 from facemend.training.checkpoints import Checkpoint
 from facemend.training.dice import Dice
 from facemend.training.recipe import Recipe, Update, place
-from facemend.training.schedule import Length, rate_factor
+from facemend.training.schedule import Length
 from facemend.training.team import Team, autocast
 
 AVERAGE_STEPS = 400  # The weight average remembers about this many steps, or a tenth of the run so far.
-GRADIENT_LIMIT = 5.0
 
 
 def _statistics(module: nn.Module) -> list[Tensor]:
@@ -42,7 +41,7 @@ class Trainer:
         return self.length.share(self.step, self.seconds)
 
     def take_step(self) -> dict[str, Tensor]:
-        """Train on one batch, and return its losses and figures."""
+        """Train on one batch, and return its losses."""
         options = self.recipe.options
         batch = self.recipe.draw(options.batch, Dice(self.team.device, options.seed, self.step, self.team.rank))
         statistics = _statistics(self.recipe.parts)
@@ -56,7 +55,7 @@ class Trainer:
             if update is None:
                 break
             all_applied &= self._apply(update)
-            figures |= {name: value.detach() for name, value in (update.losses | update.figures).items()}
+            figures |= {name: value.detach() for name, value in update.losses.items()}
         self.skipped_in_a_row = 0 if all_applied else self.skipped_in_a_row + 1
         self.step += 1
         if all_applied:
@@ -74,11 +73,11 @@ class Trainer:
         weights = list(part.parameters())
         torch.stack([loss.float() for loss in update.losses.values()]).sum().backward(inputs=weights)
         self.team.average([weight.grad for weight in weights if weight.grad is not None])
-        if not nn.utils.clip_grad_norm_(weights, GRADIENT_LIMIT, foreach=True).isfinite():
+        if not nn.utils.clip_grad_norm_(weights, self.recipe.gradient_limit, foreach=True).isfinite():
             return False
         for optimizer in self.optimizers[update.part]:
             for group in optimizer.param_groups:
-                group["lr"] = group["full_lr"] * rate_factor(self.step, self.progress)
+                group["lr"] = group["full_lr"] * self.recipe.rate_factor(self.step, self.progress)
             optimizer.step()
         return True
 

@@ -17,6 +17,12 @@ def zeroed(layer: Layer) -> Layer:
     return layer
 
 
+def normed(layer: nn.Conv2d | nn.ConvTranspose2d) -> nn.Sequential:
+    """A layer with a batch norm and a ReLU after it."""
+    layer.bias = None
+    return nn.Sequential(layer, nn.BatchNorm2d(layer.out_channels, momentum=0.03), nn.ReLU(inplace=True))
+
+
 class Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()

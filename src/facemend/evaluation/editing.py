@@ -1,0 +1,55 @@
+"""FCENet's Figures 1 and 9: one hole, filled under several geometries."""
+
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from facemend.datasets import holes
+from facemend.datasets.tables import FaceRow
+from facemend.evaluation import sheets
+from facemend.evaluation.sheets import Cell
+from facemend.face import parsing, regions
+from facemend.face.alignment import CROP, Frame
+from facemend.face.edits import Shape
+from facemend.models.catalogue import Model
+from facemend.models.interface import Guidance
+from facemend.pictures.photo import Photo
+from facemend.pipeline.canvas import Canvas
+
+SHEET_FACES = 8
+
+
+def _thick_brows(shape: Shape, donor: Shape) -> Shape:
+    labels = shape.parsing.copy()
+    for brow in map(parsing.CLASSES.index, ("left brow", "right brow")):
+        labels[cv2.dilate((labels == brow).view(np.uint8), np.ones((7, 3), np.uint8)) > 0] = brow
+    return Shape(shape.landmarks, labels)
+
+
+# The region that is masked, and the new shape from the face's own and a donor's.
+EDITS: dict[str, tuple[str, Callable[[Shape, Shape], Shape]]] = {
+    "smaller eyes": ("eyes", lambda shape, _: shape.scaled("eyes", 0.85, 0.45)),
+    "repainted brows": ("eyes", _thick_brows),
+    "wider nose": ("nose", lambda shape, _: shape.scaled("nose", 1.3, 1)),
+    "donor's mouth": ("mouth", lambda shape, donor: shape.with_part_of(donor, "mouth")),
+    "narrower face": ("lower-face", lambda shape, _: shape.scaled("shape", 0.87, 1)),
+}
+
+
+def editing_sheet(faces: Sequence[FaceRow], model: Model, seed: int) -> Image.Image:
+    """Each face's donor is the next one."""
+    faces = faces[:SHEET_FACES]
+    shapes = [Shape(face.landmarks(), face.parsing()) for face in faces]
+    frame, rows = Frame.upright(0, 0, CROP), []
+    for face, shape, donor in zip(faces, shapes, shapes[1:] + shapes[:1], strict=True):
+        photo = Photo(face.image())
+        row = [Cell("original", photo.pixels)]
+        for name, (region, edit) in EDITS.items():
+            canvas, wanted = Canvas(photo, holes.polygon(regions.outline(region))), edit(shape, donor)
+            guidance = Guidance(model.estimator(canvas.crop(frame)), seed, wanted)
+            painting = model.painter(canvas.crop(frame, model.painter.size), guidance)
+            row += [Cell(name, parsing.PALETTE[wanted.parsing]), Cell("", sheets.as_rgb(painting.image, CROP))]
+        rows.append(row)
+    return sheets.contact_sheet(rows)

@@ -1,0 +1,1 @@
+"""The Context Encoder of Pathak et al. (2016), a baseline of both papers."""

@@ -1,0 +1,1 @@
+"""DEGNet: Zhang et al., the domain embedded multi-model GAN for face inpainting."""

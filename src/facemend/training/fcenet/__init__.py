@@ -1,0 +1,1 @@
+"""FCENet: Song et al., Geometry-Aware Face Completion and Editing."""
