@@ -4,7 +4,7 @@ GEOMETRY_SIZE = 128  # The geometry network reads the crop at this side, and the
 
 FINDER_STRIDE = 8  # Input pixels per cell of the finder's output.
 FINDER_MULTIPLE = 32  # The sides of the finder's input are multiples of this.
-FINDER_SIDES = (28.0, 160.0)  # The sides of the face crops that the finder knows, in its input's pixels.
+FINDER_SIDES = (38.0, 160.0)  # The sides of the face crops that the finder knows, in its input's pixels.
 FINDER_UNIT = 64.0  # The finder gives a crop's side as the logarithm of its ratio to this.
 
 DEGNET_CODE = 512  # The length of V_latent.

@@ -99,14 +99,20 @@ class UNet(nn.Module):
             Mirror(width) if mirror and level else nn.Identity() for level, width in enumerate(widths[:-1])
         )
 
-    def forward(self, x: Tensor) -> list[Tensor]:
-        """The decoder's features at every level, the finest first."""
+    def forward(self, x: Tensor, detailed: int | None = None) -> list[Tensor]:
+        """The decoder's features at every level, the finest first.
+
+        Only the first `detailed` samples are taken through the two finest levels, which are the costly ones.
+        """
         skips = []
         for encoder, mirror, narrow in zip(self.encoders, self.mirrors, self.narrow, strict=True):
             skips.append(mirror(encoder(x)))
             x = narrow(skips[-1])
         levels = [self.middle(x)]
         for level in reversed(range(len(skips))):
-            coarse = functional.interpolate(self.widen[level](levels[0]), scale_factor=2.0)
-            levels.insert(0, self.decoders[level](coarse + skips[level]))
+            x, skip = levels[0], skips[level]
+            if detailed and level < 2:
+                x, skip = x[:detailed], skip[:detailed]
+            coarse = functional.interpolate(self.widen[level](x), scale_factor=2.0)
+            levels.insert(0, self.decoders[level](coarse + skip))
         return levels

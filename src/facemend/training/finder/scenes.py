@@ -27,8 +27,8 @@ class Scenes:
 
 
 def _tilts(count: int, dice: Dice) -> Tensor:
-    """Mostly near upright, as faces are, but any tilt occurs."""
-    return torch.where(dice.chance(0.4, count), dice.turn(count), torch.exp(0.25j * dice.normal(count)))
+    """Any tilt, with upright the likeliest."""
+    return torch.where(dice.chance(0.6, count), dice.turn(count), torch.exp(0.25j * dice.normal(count)))
 
 
 class SceneMaker:

@@ -15,6 +15,7 @@ from facemend.training.unet import Attention, UNet, zeroed
 
 @dataclass(frozen=True)
 class GeometryOptions(Options):
+    batch: int = 32
     widths: tuple[int, ...] = (32, 64, 128, 192)
 
 
@@ -22,6 +23,7 @@ class GeometryNetwork(Network):
     """Takes a crop at half size (-1 to 1, times the visible share of each pixel) and the hidden share.
 
     Gives landmarks (N x 68 x 2, unit coordinates), parsing logits, and the logit that the crop holds an upright face.
+    Training can have only the first `parsed` samples parsed.
     """
 
     inputs = ("image", "hole")
@@ -42,8 +44,8 @@ class GeometryNetwork(Network):
     def example(self) -> tuple[Tensor, ...]:
         return torch.rand(1, 3, GEOMETRY_SIZE, GEOMETRY_SIZE) - 0.5, torch.rand(1, 1, GEOMETRY_SIZE, GEOMETRY_SIZE)
 
-    def forward(self, image: Tensor, hole: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        fine, _, coarse, middle = self.unet(self.stem(torch.cat([2 * image, hole], 1)).relu())
+    def forward(self, image: Tensor, hole: Tensor, parsed: int | None = None) -> tuple[Tensor, Tensor, Tensor]:
+        fine, _, coarse, middle = self.unet(self.stem(torch.cat([2 * image, hole], 1)).relu(), parsed)
         # Each cell votes for each landmark with a weight and an offset, which can point beyond the crop.
         votes = self.landmark_head(coarse).float().flatten(2).unflatten(1, (landmarks.COUNT, 3))
         points = (votes[:, :, :1].softmax(3) * (self.cells + 0.1 * votes[:, :, 1:])).sum(3)

@@ -18,11 +18,12 @@ class PainterOptions(Options):
     batch: int = 8
     widths: tuple[int, ...] = (48, 80, 128, 192)
     patch: int = 128  # Side of the square in which the feature and adversarial losses look at each face.
+    tone: float = 1.5  # Weight of L1 on a reduced picture, against patches of the wrong colour.
     features: float = 0.3
     perceptual: float = 0.0  # Weight of LPIPS.
     perceptual_patch: int = 64
     perceptual_depth: int = 5
-    adversarial: float = 0.02
+    adversarial: float = 0.03
     critic_warm_up: int = 300  # Steps in which the critic learns before the painter listens to it.
     estimated: float = 0.0  # Share of the faces whose parsing comes from the shipped geometry network.
 

@@ -98,7 +98,8 @@ class PainterRecipe(Recipe):
     def updates(self, batch: Batch, step: int) -> Iterator[Update]:
         options, critic = self.options, self.parts["critic"]
         painted = batch.painted_by(self.network)
-        losses = {"pixels": functional.l1_loss(painted, batch.truth)}
+        error = painted - batch.truth
+        losses = {"pixels": error.abs().mean(), "tone": options.tone * functional.avg_pool2d(error, 8).abs().mean()}
         fake, real = (self.backbone(patches(each, batch.focus, options.patch)) for each in (painted, batch.truth))
         share = (options.patch / CROP) ** 2
         losses["features"] = options.features * share * torch.stack(list(map(functional.l1_loss, fake, real))).sum()

@@ -1,0 +1,87 @@
+"""Crops for the geometry network: faces as the finder frames them, and what it may mistake for one."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from facemend.face.parsing import OUTSIDE
+from facemend.models.shapes import GEOMETRY_SIZE
+from facemend.training import augment
+from facemend.training.augment import Windows
+from facemend.training.banks import FaceBank, HoleBank, PhotoBank, Source
+from facemend.training.dice import Dice
+
+JITTER = 0.2  # The most by which the finder is expected to miss; see `Windows.jittered`.
+
+Crops = tuple[Tensor, Tensor]  # The pictures, and a mask of what lies beyond their sources.
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Labelled faces first, then faces from whole photos, then crops that are no upright face."""
+
+    image: Tensor
+    hole: Tensor
+    parsing: Tensor  # Of the labelled faces.
+    landmarks: Tensor  # Of the labelled faces.
+    five_points: Tensor  # Of the faces from photos.
+    presence_weight: Tensor
+
+
+def _misframed(count: int, dice: Dice) -> Windows:
+    """Within a face's true crop: most turned far round, some a detail of it."""
+    near = Windows.jittered(0.5 * JITTER * dice.uniform(count), dice)
+    turned = near.axis * torch.exp(1j * torch.pi * dice.uniform(count, low=0.35, high=1.65))
+    detail = dice.chance(0.2, count)
+    small = dice.log_uniform(count, low=0.2, high=0.45) * dice.turn(count)
+    return Windows(torch.where(detail, 0.7 * dice.in_square(count), near.centre), torch.where(detail, small, turned))
+
+
+class SampleMaker:
+    def __init__(self, source: Source, hole_bank: int) -> None:
+        self.photos = PhotoBank(source)
+        self.faces = FaceBank(source)
+        self.holes = HoleBank(source, hole_bank, GEOMETRY_SIZE)
+
+    def draw(self, count: int, dice: Dice) -> Samples:
+        """Of 32 samples, 16 are labelled faces, 3 faces in photos, 6 misframed faces and 7 other places."""
+        labelled, real, wrong = (max(1, count * share // 32) for share in (16, 3, 2))
+        places = max(1, count - labelled - real - 3 * wrong)
+        jitter = Windows.jittered(JITTER * dice.uniform(labelled) ** 1.5, dice)
+        faces = augment.crop_faces(self.faces.draw(labelled, dice), jitter, GEOMETRY_SIZE)
+        turned = augment.crop_faces(self.faces.draw(2 * wrong, dice), _misframed(2 * wrong, dice), GEOMETRY_SIZE)
+        in_photos, five_points = self._in_photos(Windows.jittered(JITTER * dice.uniform(real), dice), dice)
+        elsewhere, is_clear = self._elsewhere(places, dice)
+        parts = [
+            (augment.soften(faces.image, 0.25, 2.0, dice), faces.parsing == OUTSIDE),
+            in_photos,
+            (augment.soften(turned.image, 0.25, 2.0, dice), turned.parsing == OUTSIDE),
+            self._in_photos(_misframed(wrong, dice), dice)[0],
+            elsewhere,
+        ]
+        image, beyond = (torch.cat(each) for each in zip(*parts, strict=True))
+        total = len(image)
+        beyond |= augment.cut_by_frame(total, GEOMETRY_SIZE, 0.2, dice)
+        drawn = self.holes.draw(total, dice) * dice.chance(0.8, total, 1, 1, 1)
+        hole = torch.maximum(drawn, beyond)
+        weight = functional.pad(is_clear.float(), (total - places, 0), value=1)
+        image = augment.recolour(image, 1.2, dice) * (1 - hole)
+        return Samples(image, hole, faces.parsing[:, 0], faces.landmarks, five_points, weight)
+
+    def _in_photos(self, within_face: Windows, dice: Dice) -> tuple[Crops, Tensor]:
+        """Windows on faces in whole photos, and where their five points fall."""
+        photo, slot = self.photos.draw_faces(len(within_face.axis), dice)
+        windows = within_face.within(Windows(self.photos.centres[photo, slot], self.photos.axes[photo, slot]))
+        crops = augment.crop_photos(self.photos, photo, windows, GEOMETRY_SIZE)
+        return crops, windows.locate(self.photos.points[photo, slot])
+
+    def _elsewhere(self, count: int, dice: Dice) -> tuple[Crops, Tensor]:
+        """Windows anywhere in whole photos, and which of them did not happen to frame a face."""
+        photo, centre = self.photos.draw_places(count, dice)
+        tilt = torch.where(dice.chance(0.5, count), dice.turn(count), 1)
+        windows = Windows(centre, dice.log_uniform(count, low=0.1, high=0.8) * tilt)
+        scale = self.photos.axes[photo].abs() / windows.axis.abs()[:, None]
+        frames_face = (windows.locate(self.photos.centres[photo]).abs() < 0.6) & (scale > 0.5) & (scale < 2)
+        return augment.crop_photos(self.photos, photo, windows, GEOMETRY_SIZE), ~frames_face.any(1)
