@@ -17,6 +17,8 @@ def atomic(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
+            if path.is_file():
+                shutil.copymode(path, scratch)  # A private file stays private.
             scratch.replace(path)
         finally:
             if scratch.is_dir():

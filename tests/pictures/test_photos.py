@@ -122,3 +122,38 @@ def test_a_file_is_read_by_its_content_under_any_name():
     Path("бабушка 写真.jpg").write_bytes(file.getvalue())
     facemend.fill("бабушка 写真.jpg", HEAD_MASK, output="новая папка/écrit.png")
     assert np.array_equal(Image.open("новая папка/écrit.png"), facemend.fill(HEAD, HEAD_MASK))
+
+
+def test_a_tag_of_the_wrong_type_costs_only_itself():
+    exif = camera_exif()
+    exif[IFD.Exif] = {Base.DateTimeOriginal: "1961:04:12 09:07:00"}
+    exif[Base.Make] = "abc"
+    # The text becomes the value of Rating, which must be a number.
+    spoilt = exif.tobytes().replace(b"\x01\x0f\x00\x02", b"\x47\x46\x00\x02")
+    Image.fromarray(HEAD).save("in.jpg", exif=spoilt, icc_profile=PROFILE, dpi=(300, 300))
+    assert Image.open("in.jpg").getexif()[Base.Rating] == "abc"
+    facemend.fill("in.jpg", HEAD_MASK, output="out.jpg")
+    assert_carried("out.jpg")
+
+
+def test_an_overwritten_file_keeps_its_permissions():
+    Image.fromarray(HEAD).save(path := Path("private.png"))
+    path.chmod(0o600)
+    before = path.stat().st_mode
+    facemend.fill(path, HEAD_MASK, output=path, overwrite=True)
+    assert path.stat().st_mode == before
+
+
+def test_cmyk_is_converted_through_its_profile_which_is_then_dropped(monkeypatch):
+    converted = []
+
+    def convert(image, source, target, outputMode):
+        converted.append(source.getvalue())
+        return Image.fromarray(HEAD)
+
+    monkeypatch.setattr(ImageCms, "profileToProfile", convert)
+    Image.new("CMYK", HEAD.shape[1::-1]).save("in.jpg", icc_profile=b"a press")
+    facemend.fill("in.jpg", HEAD_MASK, output="out.png")
+    assert converted == [b"a press"]
+    assert "icc_profile" not in Image.open("out.png").info
+    assert np.array_equal(np.asarray(Image.open("out.png"))[KNOWN], HEAD[KNOWN])

@@ -128,3 +128,18 @@ def test_a_feathered_mask_leaves_no_ghost():
     inside = soft >= 128
     stickered = np.where(inside[..., None], np.uint8([0, 0, 255]), HEAD)
     assert np.array_equal(facemend.fill(stickered, soft), facemend.fill(HEAD, soft))
+
+
+def test_a_smooth_wall_does_not_get_the_grain_of_a_rough_one():
+    photo = np.full((600, 600, 3), 150, np.uint8)
+    photo[:, :400] += np.random.default_rng(0).integers(0, 40, (600, 400, 1), np.uint8)
+    mask = np.zeros((600, 600), bool)
+    mask[290:296] = True
+    result = facemend.fill(photo, mask, aligned=True)[290:296, :, 1].astype(float)
+    assert np.diff(result[:, 470:]).std() < 2 < 10 < np.diff(result[:, :350]).std()
+
+
+@pytest.mark.parametrize("region", ["inner-face", "lower-face", "left-half"])
+def test_no_second_face_is_seen_in_a_large_hole(region):
+    photo, frame, _ = posed(5, 0, (1000, 1000))
+    assert len(facemend.analyze(photo, region_mask(region, frame, photo.shape))) == 1

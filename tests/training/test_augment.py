@@ -8,7 +8,7 @@ from facemend.training.augment import Windows
 from facemend.training.banks import FaceBank, Source
 from facemend.training.dice import Dice
 from facemend.training.finder.scenes import SCENE, SceneMaker
-from facemend.training.painter.network import push_pull
+from facemend.training.painter.prefill import prefill, push_pull
 from facemend.training.painter.recipe import patches
 from facemend.training.recipes import RECIPES, options_of
 
@@ -41,6 +41,17 @@ def test_push_pull_keeps_known_pixels_and_fills_with_their_colour():
     assert torch.allclose(push_pull(0.5 * known, known), torch.tensor(0.5), atol=0.02)
     image = torch.rand(1, 3, 256, 256) * known
     assert torch.equal(push_pull(image, known) * known, image)
+
+
+def test_a_hidden_face_is_prefilled_with_its_own_skin_and_not_the_hair():
+    labels = torch.full((1, 128, 128), CLASSES.index("hair"), dtype=torch.uint8)
+    labels[:, 32:110, 32:96] = CLASSES.index("skin")
+    image = torch.where(labels.repeat_interleave(2, 1).repeat_interleave(2, 2) == 1, 0.6, -0.8).expand(1, 3, -1, -1)
+    known = torch.ones(1, 1, 256, 256)
+    known[..., 48:192, 48:208] = 0
+    filled = prefill(image * known, known, labels)
+    assert torch.allclose(filled * known, image * known, atol=1e-6)
+    assert filled[0, 0, 100, [52, 128]].tolist() == pytest.approx([-0.8, 0.6], abs=0.1)
 
 
 def test_patches_stay_inside_the_crop():

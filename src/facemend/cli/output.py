@@ -36,10 +36,12 @@ def plain_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         with warnings.catch_warnings(action="always", category=FacemendWarning):
+            # Pillow warns of large pictures and of damaged EXIF; neither keeps a photo from being filled.
+            warnings.filterwarnings("ignore", module="PIL")
             warnings.showwarning = lambda message, *_, **__: say("note", message)
             try:
                 command(**arguments)
-            except FacemendError as error:
+            except (FacemendError, OSError) as error:
                 say("error", error)
                 raise typer.Exit(1) from error
             except ModuleNotFoundError as error:

@@ -19,7 +19,8 @@ from facemend.pipeline.search import find_faces
 
 REGIONS = ("eyes", "mouth", "inner-face")
 SMALLEST_FACE = 50  # Height in pixels.
-FOUND = 0.4  # The `Frame.mismatch` within which a face counts as found: a fifth of the crop's side, or 23 degrees.
+MOST_TILT = 45  # Degrees.
+CLOSE = 0.4  # A `Frame.mismatch` of a fifth of the crop's side, or 23 degrees.
 MASKS_PER_EMPTY_PHOTO = 10
 POSES_PER_PORTRAIT = 6
 
@@ -30,13 +31,20 @@ def _search(image: np.ndarray, hole: np.ndarray, model: Model) -> list[Frame]:
     return [face.frame for face in find_faces(Canvas(Photo(image), hole), model, hole)]
 
 
+def is_found(true: Frame, found: Frame) -> bool:
+    """The usual rule for detectors, an intersection over union of a half, and the right way up."""
+    shared, _ = cv2.intersectConvexConvex(*(each.corners().astype(np.float32) for each in (true, found)))
+    return (
+        shared / (true.side**2 + found.side**2 - shared) >= 0.5
+        and abs(np.angle(found.axis / true.axis, deg=True)) < MOST_TILT
+    )
+
+
 def _hide_and_seek(source: str, image: np.ndarray, true: Frame, model: Model) -> Trials:
     for region in REGIONS:
-        hole = holes.polygon(true.to_photo(regions.outline(region)), image.shape)
-        yield (
-            f"{source}: found, {region} masked",
-            any(true.mismatch(each) < FOUND for each in _search(image, hole, model)),
-        )
+        frames = _search(image, holes.polygon(true.to_photo(regions.outline(region)), image.shape), model)
+        yield f"{source}: found, {region} masked", any(is_found(true, each) for each in frames)
+        yield f"{source}: closely framed, any of those masked", any(true.mismatch(each) < CLOSE for each in frames)
 
 
 def photo_trials(photos: Iterable[PhotoRow], model: Model, seed: int) -> Trials:

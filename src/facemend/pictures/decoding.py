@@ -3,7 +3,6 @@
 import io
 import os
 import struct
-import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -44,9 +43,7 @@ def decode(picture: Picture, role: str) -> tuple[np.ndarray, Metadata]:
     if not isinstance(picture, str | os.PathLike | Image.Image):
         raise FacemendError(f"{name}: must be a path, a PIL image or a NumPy array, not {type(picture).__name__}")
     try:
-        # Pillow warns of large pictures and of damaged EXIF; neither keeps a photo from being filled.
-        with warnings.catch_warnings(action="ignore"):
-            return _pixels(picture, name) if isinstance(picture, Image.Image) else _read(Path(picture), name)
+        return _pixels(picture, name) if isinstance(picture, Image.Image) else _read(Path(picture), name)
     except FacemendError:
         raise
     except Image.DecompressionBombError as error:

@@ -1,5 +1,6 @@
 """What is carried from a photo's file into the result's, and how a file is turned for display."""
 
+import struct
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,9 +45,10 @@ class Metadata:
     @classmethod
     def of(cls, image: Image.Image) -> "Metadata":
         source, kept = image.getexif(), Image.Exif()
-        kept.update({tag: source[tag] for tag in _DESCRIPTIVE if tag in source})
+        kept.update({tag: source[tag] for tag in _DESCRIPTIVE if tag in source and _is_writable(tag, source[tag])})
         for directory in (IFD.Exif, IFD.GPSInfo):
-            if tags := {tag: value for tag, value in source.get_ifd(directory).items() if tag not in _LEFT_BEHIND}:
+            tags = {tag: value for tag, value in source.get_ifd(directory).items() if tag not in _LEFT_BEHIND}
+            if tags := {tag: value for tag, value in tags.items() if _is_writable(directory, {tag: value})}:
                 kept[directory] = tags
         jpeg = None
         if isinstance(image, JpegImagePlugin.JpegImageFile) and image.mode != "CMYK":
@@ -64,6 +66,17 @@ class Metadata:
         if self.exif:
             exif.load(self.exif)
         return exif
+
+
+def _is_writable(tag: int, value: object) -> bool:
+    """Cameras write tags of the wrong type, which Pillow reads but cannot write."""
+    exif = Image.Exif()
+    exif[tag] = value
+    try:
+        exif.tobytes()
+    except (TypeError, ValueError, AttributeError, struct.error):
+        return False
+    return True
 
 
 def orientation_of(image: Image.Image) -> int:

@@ -44,7 +44,10 @@ def format_for(photo: Photo, path: Path) -> str:
 def write_photo(photo: Photo, path: Path) -> None:
     name = format_for(photo, path)
     with atomic(path) as scratch, scratch.open("w+b") as file:
-        encode(photo, name, file)
+        try:
+            encode(photo, name, file)
+        except (ValueError, RuntimeError) as error:
+            raise FacemendError(f"{path}: cannot be written as {name} ({error}); try .png") from error
 
 
 def encode(photo: Photo, name: str, file: BinaryIO) -> None:

@@ -78,9 +78,7 @@ def locate(
             raise FacemendError("an aligned crop is its own face: give --aligned or --face, not both")
         if width != height:
             raise FacemendError(f"an aligned crop must be square, but the photo is {width}x{height}")
-        frame = Frame.upright(0, 0, width)
-        crop = canvas.crop(frame)
-        return [AlignedFace(frame, crop, model.estimator(crop))]
+        return [search.read_face(canvas, Frame.upright(0, 0, width), model)]
     if face is None:
         return search.find_faces(canvas, model, wanted)
     if len(face) != 4 or not np.isfinite(face).all() or min(face[2:]) < 4:
@@ -90,7 +88,7 @@ def locate(
         width, height
     ):
         raise FacemendError(f"the face {face} does not lie in the {width}x{height} photo")
-    return [search.align_any_tilt(canvas, frame, model)]
+    return [search.align(canvas, frame, model, any_tilt=True)]
 
 
 def _feather(filled: np.ndarray, original: np.ndarray, mask: np.ndarray, area: Box) -> None:

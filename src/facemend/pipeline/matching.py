@@ -36,8 +36,11 @@ def carry_inwards(residual: np.ndarray, known: np.ndarray, reach: float) -> np.n
     return cv2.GaussianBlur(residual, (0, 0), reach) / cv2.cvtColor(weight + 0.02, cv2.COLOR_GRAY2RGB)
 
 
-def grain_like(residual: np.ndarray, rim: np.ndarray, rng: np.random.Generator) -> np.ndarray | float:
-    """Noise of the strength, colour and coarseness that `residual` has at the pixels `rim`."""
+def grain_like(residual: np.ndarray, rim: np.ndarray, reach: int, rng: np.random.Generator) -> np.ndarray | float:
+    """Noise of the strength, colour and coarseness that `residual` has at the pixels `rim`.
+
+    Within `reach` pixels of the rim the strength is that nearby, so a smooth wall does not get the grain of skin.
+    """
     places = np.flatnonzero(rim[:, :-1] & rim[:, 1:])
     if len(places) < 50:
         return 0.0
@@ -52,4 +55,9 @@ def grain_like(residual: np.ndarray, rim: np.ndarray, rng: np.random.Generator) 
     white = rng.standard_normal(residual.shape, np.float32)
     noise = cv2.GaussianBlur(white, (0, 0), math.sqrt(-0.25 / math.log(correlation)))
     variances, directions = np.linalg.eigh(here.T @ here / len(here))
-    return cv2.transform(noise, directions * np.sqrt(variances.clip(0)) / noise[::3, ::3].std())
+    strength = cv2.transform(np.abs(residual).clip(max=limit), np.full((1, 3), 1 / 3 / np.abs(here).mean()))
+    near, weight = (
+        cv2.blur(each, (2 * reach + 1, 2 * reach + 1)) + 0.01 for each in (strength, rim.astype(np.float32))
+    )
+    noise = cv2.transform(noise, directions * np.sqrt(variances.clip(0)) / noise[::3, ::3].std())
+    return noise * cv2.cvtColor(np.minimum(near / weight, 1), cv2.COLOR_GRAY2RGB)

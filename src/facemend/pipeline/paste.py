@@ -54,7 +54,7 @@ def paste(canvas: Canvas, image: np.ndarray, matrix: np.ndarray, box: Box, where
         rim = ~around.hole & (cv2.dilate(where.view(np.uint8), np.ones((side, side), np.uint8)) > 0) & (in_image > 0)
         residual = cv2.subtract(around.image, fill, np.zeros_like(fill), rim.view(np.uint8))
         fill += matching.carry_inwards(residual, rim, max(0.7, 0.4 * scale))
-        fill += matching.grain_like(residual, rim, np.random.default_rng(seed))
+        fill += matching.grain_like(residual, rim, side, np.random.default_rng(seed))
     canvas.lay(box, fill, where)
 
 

@@ -1,5 +1,6 @@
 """Find and align: the faces around a hole, from coarse to fine."""
 
+import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -22,11 +23,15 @@ MARGIN = 72  # Around the hole: a face whose crop overlaps it is centred within 
 LEVEL_BUDGET = 4_000_000  # A level that would have more pixels is not searched.
 
 WORTH_A_LOOK = -2.5  # The finder's logit at which the geometry network is asked.
-ACCEPTED = 2.0  # Both networks' logits together, for a face.
+ACCEPTED = 4.0  # Both networks' logits together, for a face.
 CERTAIN = 7.0  # The same, for a face within which no smaller one is sought.
 REALIGN = 0.07  # The `Frame.mismatch` above which a crop is taken again.
-PASSES = 3
-CORE = 0.6  # A face itself lies within this many half-sides of its crop's centre.
+REALIGNMENTS = 2
+WORTH_TURNING = 0.5  # The finder's logit at which other tilts than its own are tried.
+UPRIGHT = 3.0  # The presence at which they need not be.
+TURNING = 1.0  # The presence by which one must win.
+HOPELESS = -3.0  # The presence below which a crop is not worth taking again.
+LEAST_VISIBLE = 0.07  # Share of a crop. With less to go by, a face would be pure invention.
 
 
 @dataclass(frozen=True)
@@ -37,30 +42,30 @@ class AlignedFace:
     score: float = 0.0
 
 
-def align(canvas: Canvas, frame: Frame, model: Model, least_presence: float = -np.inf) -> AlignedFace:
-    """Estimate the geometry, and take the crop again until its landmarks agree with it."""
-    frame = frame.settled(*canvas.bounds.size)
-    for _ in range(PASSES):
-        crop = canvas.crop(frame)
-        face = AlignedFace(frame, crop, model.estimator(crop))
-        frame = Frame.of_landmarks(frame.to_photo(face.geometry.landmarks)).settled(*canvas.bounds.size)
-        if face.frame.mismatch(frame) < REALIGN or face.geometry.presence < least_presence:
+def read_face(canvas: Canvas, frame: Frame, model: Model) -> AlignedFace:
+    crop = canvas.crop(frame)
+    return AlignedFace(frame, crop, model.estimator(crop))
+
+
+def align(canvas: Canvas, frame: Frame, model: Model, any_tilt: bool) -> AlignedFace:
+    """Estimate the geometry, and take the crop again until its landmarks agree with it.
+
+    With `any_tilt`, a crop that does not clearly hold an upright face is tried on its sides and upside down as well.
+    """
+    size = canvas.bounds.size
+    face = read_face(canvas, frame.settled(*size), model)
+    if any_tilt and face.geometry.presence < UPRIGHT:
+        others = (
+            read_face(canvas, Frame(frame.centre, frame.axis * turn).settled(*size), model) for turn in (1j, -1, -1j)
+        )
+        turned = max(others, key=lambda each: each.geometry.presence)
+        face = turned if turned.geometry.presence > face.geometry.presence + TURNING else face
+    for _ in range(REALIGNMENTS):
+        frame = Frame.of_landmarks(face.frame.to_photo(face.geometry.landmarks)).settled(*size)
+        if face.frame.mismatch(frame) < REALIGN or face.geometry.presence < HOPELESS:
             break
+        face = read_face(canvas, frame, model)
     return face
-
-
-def align_any_tilt(canvas: Canvas, frame: Frame, model: Model) -> AlignedFace:
-    """Align the face in a frame whose tilt is unknown. Upright wins unless another tilt is clearly more of a face."""
-    upright = align(canvas, frame, model)
-    if upright.geometry.presence > CERTAIN - ACCEPTED:
-        return upright
-    turns = np.exp(2j * np.pi * np.arange(1, 8) / 8)
-    turned = max((align(canvas, Frame(frame.centre, frame.axis * turn), model) for turn in turns), key=_presence)
-    return turned if _presence(turned) > max(_presence(upright), 0) + ACCEPTED else upright
-
-
-def _presence(face: AlignedFace) -> float:
-    return face.geometry.presence
 
 
 def find_faces(canvas: Canvas, model: Model, wanted: np.ndarray) -> list[AlignedFace]:
@@ -82,8 +87,7 @@ def find_faces(canvas: Canvas, model: Model, wanted: np.ndarray) -> list[Aligned
             if face.score > max([ACCEPTED, *(rival.score for rival in rivals)]):
                 faces = [other for other in faces if not _same(other.frame, face.frame)] + [face]
                 if face.score > CERTAIN:
-                    core = Frame(face.frame.centre + 0.2j * face.frame.axis, CORE * face.frame.axis)
-                    cv2.fillConvexPoly(unexplained, core.corners().round().astype(np.int32), (0,))
+                    cv2.fillConvexPoly(unexplained, _core(face.frame).corners().round().astype(np.int32), (0,))
     return sorted(faces, key=lambda face: face.frame.centre.real)
 
 
@@ -104,8 +108,9 @@ def _look(canvas: Canvas, model: Model, window: Box, reduction: float) -> Iterat
 
 
 def _examine(canvas: Canvas, model: Model, sighting: Sighting) -> AlignedFace:
-    face = align(canvas, sighting.frame, model, least_presence=-3)
-    return AlignedFace(face.frame, face.crop, face.geometry, face.geometry.presence + sighting.logit)
+    face = align(canvas, sighting.frame, model, any_tilt=sighting.logit > WORTH_TURNING)
+    score = face.geometry.presence + sighting.logit if 1 - face.crop.hole.mean() >= LEAST_VISIBLE else -np.inf
+    return dataclasses.replace(face, score=score)
 
 
 def _stands(face: AlignedFace, sighting: Sighting) -> bool:
@@ -113,9 +118,16 @@ def _stands(face: AlignedFace, sighting: Sighting) -> bool:
     return face.score > CERTAIN or face.frame.mismatch(sighting.frame) < 0.25
 
 
+def _core(frame: Frame) -> Frame:
+    """From the brows to the chin and from cheek to cheek."""
+    return Frame(frame.centre + 0.25j * frame.axis, 0.6 * frame.axis)
+
+
 def _same(one: Frame, other: Frame) -> bool:
-    """Two faces cannot lie in one place."""
-    return abs(one.centre - other.centre) < 0.45 * max(abs(one.axis), abs(other.axis))
+    """No face lies within another."""
+    small, large = sorted((one, other), key=lambda frame: frame.side)
+    core = _core(large)
+    return abs(small.centre - core.centre) < 1.1 * abs(core.axis)
 
 
 def _overlaps(frame: Frame, marks: np.ndarray) -> bool:

@@ -9,6 +9,7 @@ from torch.nn import functional
 from facemend.face import parsing
 from facemend.face.alignment import CROP
 from facemend.models.shapes import GEOMETRY_SIZE
+from facemend.training.painter.prefill import prefill
 from facemend.training.recipe import Network, Options, require
 from facemend.training.unet import Attention, UNet, zeroed
 
@@ -25,7 +26,7 @@ class PainterOptions(Options):
     perceptual_depth: int = 5
     adversarial: float = 0.03
     critic_warm_up: int = 300  # Steps in which the critic learns before the painter listens to it.
-    estimated: float = 0.0  # Share of the faces whose parsing comes from the shipped geometry network.
+    estimated: float = 0.25  # Share of the faces whose parsing comes from the shipped geometry network.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -33,19 +34,6 @@ class PainterOptions(Options):
             require(side in range(32, CROP + 1, 16), f"patch must be a multiple of 16 from 32 to {CROP}, not {side}")
         require(1 <= self.perceptual_depth <= 5, "perceptual_depth must be from 1 to 5")
         require(self.estimated <= 1, "estimated must be from 0 to 1")
-
-
-def push_pull(image: Tensor, known: Tensor) -> Tensor:
-    """Fill smoothly: average the known pixels down to one, then go up again, keeping what each level knows.
-
-    `image` is zero where `known` is.
-    """
-    if image.shape[-1] == 1:
-        return image / (known + 1e-6)
-    coarse = push_pull(functional.avg_pool2d(image, 2), functional.avg_pool2d(known, 2))
-    trust = (2 * known).clamp(max=1)
-    below = functional.interpolate(coarse, scale_factor=2.0, mode="bilinear")
-    return image * (trust / known.clamp(min=1e-6)) + below * (1 - trust)
 
 
 class PainterNetwork(Network):
@@ -72,7 +60,7 @@ class PainterNetwork(Network):
 
     def forward(self, image: Tensor, hole: Tensor, labels: Tensor) -> Tensor:
         # The smooth fill is a path at full resolution, without which thin holes lose their edge pixels.
-        smooth = push_pull(image, 1 - hole)
+        smooth = prefill(image, 1 - hole, labels)
         one_hot = (labels[..., None] == self.classes).float().permute(0, 3, 1, 2)
         stem = self.stem(torch.cat([2 * smooth, hole], 1)) + self.parsing_stem(one_hot)
         detail = functional.pixel_shuffle(self.head(self.unet(stem)[0]).contiguous(), 4)

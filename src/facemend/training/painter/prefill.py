@@ -1,0 +1,40 @@
+"""The smooth fill to which the painter adds detail. It is part of the exported network."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from facemend.face.parsing import CLASSES
+
+_HAIR = CLASSES.index("hair")
+
+
+def push_pull(image: Tensor, known: Tensor) -> Tensor:
+    """Fill smoothly: average the known pixels down to one, then go up again, keeping what each level knows.
+
+    `image` is zero where `known` is.
+    """
+    if image.shape[-1] == 1:
+        return image / (known + 1e-6)
+    coarse = push_pull(functional.avg_pool2d(image, 2), functional.avg_pool2d(known, 2))
+    trust = (2 * known).clamp(max=1)
+    below = functional.interpolate(coarse, scale_factor=2.0, mode="bilinear")
+    return image * (trust / known.clamp(min=1e-6)) + below * (1 - trust)
+
+
+def prefill(image: Tensor, known: Tensor, labels: Tensor) -> Tensor:
+    """Fill face, hair and background each from its own visible pixels, then spread what that misses at the edge.
+
+    Without the first step a hidden face would start from the colour of the hair around it. `labels` is at half size.
+    """
+    labels = labels[:, None].float()
+    face, hair = ((labels > 0) & (labels < _HAIR)).float(), (labels == _HAIR).float()
+    shares = functional.avg_pool2d(torch.cat([face, hair, 1 - face - hair], 1), 4, 2, 1, count_include_pad=False)[
+        :, :, None
+    ]
+    # Cells on a border count for little, and a group that is wholly hidden takes the mean of the others.
+    weights = shares.square().square() + 1e-3
+    sources = ((functional.avg_pool2d(each, 4)[:, None] * weights).flatten(0, 1) for each in (image, known))
+    groups = push_pull(*sources).unflatten(0, (-1, 3))
+    base = functional.interpolate((shares * groups).sum(1), scale_factor=4.0, mode="bilinear")
+    return base + push_pull(image - base * known, known)
