@@ -23,8 +23,9 @@ MARGIN = 72  # Around the hole: a face whose crop overlaps it is centred within 
 LEVEL_BUDGET = 4_000_000  # A level that would have more pixels is not searched.
 
 WORTH_A_LOOK = -2.5  # The finder's logit at which the geometry network is asked.
-ACCEPTED = 4.0  # Both networks' logits together, for a face.
-CERTAIN = 7.0  # The same, for a face within which no smaller one is sought.
+MASK_HINT = 3.0  # People mask faces: a crop that holds all of the mask gains this logit.
+ACCEPTED = 5.0  # That and both networks' logits together, for a face.
+CERTAIN = 9.0  # The same, for a face within which no smaller one is sought.
 REALIGN = 0.07  # The `Frame.mismatch` above which a crop is taken again.
 REALIGNMENTS = 2
 WORTH_TURNING = 0.5  # The finder's logit at which other tilts than its own are tried.
@@ -72,6 +73,7 @@ def find_faces(canvas: Canvas, model: Model, wanted: np.ndarray) -> list[Aligned
     """The faces whose crops overlap the pixels that are not zero in `wanted`, from left to right."""
     faces: list[AlignedFace] = []
     unexplained, area = wanted.copy(), canvas.bounds.shrunk_to(wanted)
+    total = cv2.countNonZero(wanted)
     for reduction in _levels(max(canvas.bounds.size)):
         parts = (tile.shrunk_to(unexplained) for tile in area.tiles(round(TILE * reduction)))
         windows = [part.grown(MARGIN * reduction).cut_to(canvas.bounds) for part in parts if part.area]
@@ -80,9 +82,9 @@ def find_faces(canvas: Canvas, model: Model, wanted: np.ndarray) -> list[Aligned
         sightings = [each for window in windows for each in _look(canvas, model, window, reduction)]
         for sighting in sorted(sightings, key=lambda each: -each.logit):
             settled = any(_same(face.frame, sighting.frame) and _stands(face, sighting) for face in faces)
-            if settled or not _overlaps(sighting.frame, wanted):
+            if settled or not (share := _marks_in(sighting.frame, wanted) / total):
                 continue
-            face = _examine(canvas, model, sighting)
+            face = _examine(canvas, model, sighting, MASK_HINT * share)
             rivals = [other for other in faces if _same(other.frame, face.frame)]
             if face.score > max([ACCEPTED, *(rival.score for rival in rivals)]):
                 faces = [other for other in faces if not _same(other.frame, face.frame)] + [face]
@@ -107,9 +109,9 @@ def _look(canvas: Canvas, model: Model, window: Box, reduction: float) -> Iterat
         yield Sighting(Frame(complex(*centre), sighting.frame.axis * reduction), sighting.logit)
 
 
-def _examine(canvas: Canvas, model: Model, sighting: Sighting) -> AlignedFace:
+def _examine(canvas: Canvas, model: Model, sighting: Sighting, prior: float) -> AlignedFace:
     face = align(canvas, sighting.frame, model, any_tilt=sighting.logit > WORTH_TURNING)
-    score = face.geometry.presence + sighting.logit if 1 - face.crop.hole.mean() >= LEAST_VISIBLE else -np.inf
+    score = face.geometry.presence + sighting.logit + prior if 1 - face.crop.hole.mean() >= LEAST_VISIBLE else -np.inf
     return dataclasses.replace(face, score=score)
 
 
@@ -124,15 +126,15 @@ def _core(frame: Frame) -> Frame:
 
 
 def _same(one: Frame, other: Frame) -> bool:
-    """No face lies within another."""
+    """No face lies within the head of another."""
     small, large = sorted((one, other), key=lambda frame: frame.side)
-    core = _core(large)
-    return abs(small.centre - core.centre) < 1.1 * abs(core.axis)
+    place = (small.centre - large.centre) / large.axis
+    return (place.real / 0.66) ** 2 + (place.imag / 0.95) ** 2 < 1
 
 
-def _overlaps(frame: Frame, marks: np.ndarray) -> bool:
+def _marks_in(frame: Frame, marks: np.ndarray) -> int:
     box = Box.around(frame.corners()).cut_to(Box.whole(marks)).shrunk_to(marks)
-    return bool(box.area and marks[box.slices][covered_by(frame, box)].any())
+    return int(np.count_nonzero(marks[box.slices] * covered_by(frame, box))) if box.area else 0
 
 
 def covered_by(frame: Frame, box: Box) -> np.ndarray:
