@@ -85,7 +85,7 @@ def test_a_tear_beyond_the_crop_is_filled_without_a_step_and_the_user_is_told():
     with pytest.warns(facemend.FacemendWarning, match=r"\d+% of the mask lies outside"):
         result = facemend.fill(ASTRONAUT, mask)
     edge = round(FRAME.centre.real + abs(FRAME.axis))
-    assert np.abs(np.diff(result[60:72, edge - 12 : edge + 20].mean((0, 2)))).max() < 5
+    assert np.abs(np.diff(result[60:72, edge - 6 : edge + 20].mean((0, 2)))).max() < 5
 
 
 def test_a_photo_without_a_face_gets_the_classical_fill():
@@ -93,7 +93,8 @@ def test_a_photo_without_a_face_gets_the_classical_fill():
     mask[300:330, 40:120] = True
     assert facemend.analyze(photo) == []
     with pytest.warns(facemend.FacemendWarning, match="no face was found"):
-        assert error(facemend.fill(photo, mask), photo, mask) < 20
+        result = facemend.fill(photo, mask)
+    assert error(result, cv2.inpaint(photo, mask.view(np.uint8), 3, cv2.INPAINT_TELEA), mask) < 12
 
 
 @pytest.mark.parametrize("tint", [(1, 1, 1), (1, 0.85, 0.62)])

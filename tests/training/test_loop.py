@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from scenes import HEAD, HEAD_MASK
+from scenes import HEAD, HEAD_MASK, error
 
 import facemend
 from facemend.models.sessions import SHIPPED
@@ -54,8 +54,13 @@ def test_a_run_starts_from_the_shipped_weights_and_exports_them_again(recipe, da
     words = ["--set", "batch=4", "--set", "hole_bank=8", "--set", "rate=0"]
     assert cli("train", recipe, "--data", data, "-o", "run", "--steps", 1, "--start", "shipped", *words).exit_code == 0
     assert cli("export", "run", "-o", "model/new.onnx").exit_code == 0
-    assert same(Start.read("model/new.onnx", recipe).weights, Start.read("shipped", recipe).weights)
-    assert np.abs(facemend.fill(HEAD, HEAD_MASK, "model").astype(int) - facemend.fill(HEAD, HEAD_MASK)).mean() < 0.01
+    new, shipped = (Start.read(name, recipe).weights for name in ("model/new.onnx", "shipped"))
+    # At a rate of 0 only the batch norms' statistics move.
+    assert {name.rpartition(".")[2] for name in shipped if not torch.equal(new[name], shipped[name])} == {
+        "running_mean",
+        "running_var",
+    }
+    assert error(facemend.fill(HEAD, HEAD_MASK, "model"), facemend.fill(HEAD, HEAD_MASK), HEAD_MASK) < 5
     for path in (Path("model/new.onnx"), SHIPPED / f"{recipe}.onnx"):
         assert b"site-packages" not in path.read_bytes()
 

@@ -146,8 +146,8 @@ def rectangle(rng: Generator) -> np.ndarray:
     """FCENet's hole: at 128 px, sides of 48 to 80, anywhere that hides the middle of an eye, the nose or the mouth."""
     half = CROP // 2
     features = np.array([np.reshape(regions.BOXES[name], (2, 2)).mean(axis=0) / 2 for name in _FEATURES])
+    sides = rng.integers(48, 80, 2, endpoint=True)
     while True:
-        sides = rng.integers(48, 80, 2, endpoint=True)
         corner = rng.integers(0, half - sides, endpoint=True)
         if ((features >= corner) & (features < corner + sides)).all(axis=1).any():
             return filled_box(*(2 * corner), *(2 * (corner + sides)))

@@ -24,7 +24,10 @@ def keep_monochrome(image: np.ndarray, crop: Crop) -> np.ndarray:
     if np.quantile(np.abs(powers @ curve - tints), 0.995) > MONOCHROME:
         return image
     grey = cv2.transform(image, np.full((1, 3), 1 / 3))[..., None]
-    return (grey + np.polyval(curve.astype(np.float32), grey.clip(greys.min(), greys.max()))).astype(np.float32)
+    beyond = 0.25 * np.ptp(greys)  # Teeth can be brighter than all that is visible, but the curve holds only so far.
+    return (grey + np.polyval(curve.astype(np.float32), grey.clip(greys.min() - beyond, greys.max() + beyond))).astype(
+        np.float32
+    )
 
 
 def carry_inwards(residual: np.ndarray, known: np.ndarray, reach: float) -> np.ndarray:
