@@ -164,7 +164,8 @@ def irregular(rng: Generator) -> np.ndarray:
         elif kind == 1:
             cv2.circle(hole, here, width, (1,), -1)
         else:
-            cv2.ellipse(hole, here, rng.integers(8, 64, 2).tolist(), *rng.uniform(0, (180, 180, 360)), (1,), width)
+            angle, start, end = rng.uniform(0, (180, 180, 360)).tolist()
+            cv2.ellipse(hole, here, rng.integers(8, 64, 2).tolist(), angle, start, end, (1,), width)
     return hole & central(rng)
 
 

@@ -33,11 +33,9 @@ def _search(image: np.ndarray, hole: np.ndarray, model: Model) -> list[Frame]:
 
 def is_found(true: Frame, found: Frame) -> bool:
     """The usual rule for detectors, an intersection over union of a half, and the right way up."""
-    shared, _ = cv2.intersectConvexConvex(*(each.corners().astype(np.float32) for each in (true, found)))
-    return (
-        shared / (true.side**2 + found.side**2 - shared) >= 0.5
-        and abs(np.angle(found.axis / true.axis, deg=True)) < MOST_TILT
-    )
+    shared, _ = cv2.intersectConvexConvex(true.corners().astype(np.float32), found.corners().astype(np.float32))
+    tilt = abs(float(np.angle(found.axis / true.axis, deg=True)))
+    return shared / (true.side**2 + found.side**2 - shared) >= 0.5 and tilt < MOST_TILT
 
 
 def _hide_and_seek(source: str, image: np.ndarray, true: Frame, model: Model) -> Trials:

@@ -25,9 +25,9 @@ def keep_monochrome(image: np.ndarray, crop: Crop) -> np.ndarray:
         return image
     grey = cv2.transform(image, np.full((1, 3), 1 / 3))[..., None]
     beyond = 0.25 * np.ptp(greys)  # Teeth can be brighter than all that is visible, but the curve holds only so far.
-    return (grey + np.polyval(curve.astype(np.float32), grey.clip(greys.min() - beyond, greys.max() + beyond))).astype(
-        np.float32
-    )
+    tinted = grey + np.polyval(curve, grey.clip(greys.min() - beyond, greys.max() + beyond))
+    # Clipping one channel alone would change the tint.
+    return (tinted / tinted.max(axis=2, keepdims=True).clip(min=1)).astype(np.float32)
 
 
 def carry_inwards(residual: np.ndarray, known: np.ndarray, reach: float) -> np.ndarray:
