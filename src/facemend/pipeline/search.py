@@ -17,15 +17,15 @@ from facemend.pipeline.canvas import Canvas
 # Lengths are in the finder's pixels.
 COARSEST_SIDE = 96  # The photo's long side at the first level.
 LEVEL_STEP = 2.5
-FINEST_REDUCTION = 1.25  # Crops down to about 36 px are found.
+FINEST_REDUCTION = 1.25  # Crops down to about 48 px are found.
 TILE = 384
 MARGIN = 72  # Around the hole: a face whose crop overlaps it is centred within this.
 LEVEL_BUDGET = 4_000_000  # A level that would have more pixels is not searched.
 
 WORTH_A_LOOK = -2.5  # The finder's logit at which the geometry network is asked.
-MASK_HINT = 3.0  # People mask faces: a crop that holds all of the mask gains this logit.
-ACCEPTED = 5.0  # That and both networks' logits together, for a face.
-CERTAIN = 9.0  # The same, for a face within which no smaller one is sought.
+MASK_HINT = 2.0  # People mask faces: a crop that holds all of the mask gains this logit.
+ACCEPTED = 4.8  # That and both networks' logits together, for a face.
+CERTAIN = 8.0  # The same, for a face within which no smaller one is sought.
 REALIGN = 0.07  # The `Frame.mismatch` above which a crop is taken again.
 REALIGNMENTS = 2
 WORTH_TURNING = 0.5  # The finder's logit at which other tilts than its own are tried.

@@ -1,5 +1,6 @@
 """DEGNet's domain embedding network and generator (Table VII). Pictures lie between 0 and 1, and a hole is black."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import ClassVar
@@ -18,7 +19,7 @@ class DegnetOptions(PaperOptions):
     architecture: ClassVar = ("size", "widths", "encoder_widths", "decoder_widths", "critic_widths", "embedding")
 
     batch: int = 8
-    rate: float = 0.002
+    rate: float = 0.001
     size: int = 256
     widths: tuple[int, ...] = (8, 16, 32, 64, 128)
     encoder_widths: tuple[int, ...] = (8, 16, 32, 32, 16)
@@ -31,7 +32,9 @@ class DegnetOptions(PaperOptions):
 
 
 def _activated(layer: nn.Conv2d | nn.ConvTranspose2d) -> nn.Sequential:
-    nn.init.xavier_uniform_(layer.weight, nn.init.calculate_gain("relu"))
+    """Table VII has no norms, so the weights must start at a scale that carries the signal through."""
+    taps = math.prod(layer.kernel_size) / (math.prod(layer.stride) if layer.transposed else 1)
+    nn.init.normal_(layer.weight, std=math.sqrt(2 / (layer.in_channels * taps)))
     nn.init.zeros_(layer.get_parameter("bias"))
     return nn.Sequential(layer, nn.ReLU(inplace=True))
 

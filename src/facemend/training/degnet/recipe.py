@@ -50,6 +50,7 @@ def _judged(picture: Tensor, code: Tensor) -> dict[str, Tensor]:
 class DegnetRecipe(PaperRecipe):
     options_type = DegnetOptions
     network_type = Degnet
+    suits_muon = False  # With no norms in it, it learns faster under Adam.
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "small": {},
         "paper": {

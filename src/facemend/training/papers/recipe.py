@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -51,6 +51,7 @@ class Batch:
 
 class PaperRecipe(Recipe):
     gradient_limit = math.inf
+    suits_muon: ClassVar[bool] = True
 
     def __init__(self, options: PaperOptions, source: Source) -> None:
         super().__init__(options, source)
@@ -59,9 +60,9 @@ class PaperRecipe(Recipe):
         self.holes = HoleBank(source, options.hole_bank, options.size, mixture)
 
     def optimizers(self, part: str) -> list[torch.optim.Optimizer]:
-        if part == "network" and not self.options.as_published:
+        if part == "network" and self.suits_muon and not self.options.as_published:
             return super().optimizers(part)
-        rate = self.options.rate if self.options.as_published else ADAM_RATE
+        rate = self.options.rate if part == "network" or self.options.as_published else ADAM_RATE
         return [torch.optim.Adam(self.parts[part].parameters(), rate, ADAM_BETAS, fused=True)]
 
     def rate_factor(self, step: int, progress: float) -> float:
