@@ -17,6 +17,7 @@ from facemend.models.catalogue import Model
 from facemend.models.interface import Guidance
 from facemend.pictures.photo import Photo
 from facemend.pipeline.canvas import Canvas
+from facemend.pipeline.search import read_face
 
 SHEET_FACES = 8
 
@@ -48,7 +49,7 @@ def editing_sheet(faces: Sequence[FaceRow], model: Model, seed: int) -> Image.Im
         row = [Cell("original", photo.pixels)]
         for name, (region, edit) in EDITS.items():
             canvas, wanted = Canvas(photo, holes.polygon(regions.outline(region))), edit(shape, donor)
-            guidance = Guidance(model.estimator(canvas.crop(frame)), seed, wanted)
+            guidance = Guidance(read_face(canvas, frame, model).geometry, seed, wanted)
             painting = model.painter(canvas.crop(frame, model.painter.size), guidance)
             row += [Cell(name, parsing.PALETTE[wanted.parsing]), Cell("", sheets.as_rgb(painting.image, CROP))]
         rows.append(row)
