@@ -62,7 +62,7 @@ class ContextEncoderRecipe(PaperRecipe):
         super().__init__(options, source)
         self.parts["critic"] = discriminator(options.widths, options.size, norm=True)
 
-    def updates(self, batch: Batch, step: int) -> Iterator[Update]:
+    def updates(self, batch: Batch, step: Tensor) -> Iterator[Update]:
         truth, scored = batch.faces.image, batch.hole * batch.known
         filled = torch.lerp(truth, self.network(truth * (1 - batch.hidden)), scored)
         yield Update("critic", {"critic": critic_loss(self.parts["critic"], truth, filled)})

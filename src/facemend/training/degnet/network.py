@@ -12,30 +12,45 @@ from facemend.models.shapes import DEGNET_CODE
 from facemend.training.papers.adversarial import halvings
 from facemend.training.papers.recipe import PaperOptions
 from facemend.training.recipe import Network
+from facemend.training.unet import normed
 
 
 @dataclass(frozen=True)
 class DegnetOptions(PaperOptions):
-    architecture: ClassVar = ("size", "widths", "encoder_widths", "decoder_widths", "critic_widths", "embedding")
+    architecture: ClassVar = (
+        "size",
+        "widths",
+        "encoder_widths",
+        "decoder_widths",
+        "critic_widths",
+        "embedding",
+        "steadied",
+    )
 
     batch: int = 8
     rate: float = 0.001
     size: int = 256
-    widths: tuple[int, ...] = (8, 16, 32, 64, 128)
-    encoder_widths: tuple[int, ...] = (8, 16, 32, 32, 16)
-    decoder_widths: tuple[int, ...] = (32, 16, 8, 4)
+    widths: tuple[int, ...] = (16, 32, 64, 96, 160)
+    encoder_widths: tuple[int, ...] = (16, 32, 48, 64, 8)
+    decoder_widths: tuple[int, ...] = (64, 32, 16, 8)
     critic_widths: tuple[int, ...] = (8, 16, 32, 64, 128)
+    latent: float = 0.03  # Factor on the weights of Equation 3. They push the code towards noise.
+    steadied: bool = True  # Norms in the embedding network, whose sigmoids saturate at a high rate.
     # The switches of Table VI, and one for the embedding.
     global_critic: bool = True
     patch_critic: bool = True
     embedding: bool = True
 
 
-def _activated(layer: nn.Conv2d | nn.ConvTranspose2d) -> nn.Sequential:
+def _initialise(layer: nn.Conv2d | nn.ConvTranspose2d) -> None:
     """Table VII has no norms, so the weights must start at a scale that carries the signal through."""
     taps = math.prod(layer.kernel_size) / (math.prod(layer.stride) if layer.transposed else 1)
     nn.init.normal_(layer.weight, std=math.sqrt(2 / (layer.in_channels * taps)))
     nn.init.zeros_(layer.get_parameter("bias"))
+
+
+def _activated(layer: nn.Conv2d | nn.ConvTranspose2d) -> nn.Sequential:
+    _initialise(layer)
     return nn.Sequential(layer, nn.ReLU(inplace=True))
 
 
@@ -59,6 +74,14 @@ class Encoder(nn.Module):
             nn.Linear(features, DEGNET_CODE // 2),
             nn.Linear(features, DEGNET_CODE // 2),
         )
+        if options.steadied:
+            self.body.append(norm := nn.LayerNorm(features))
+            nn.init.constant_(norm.weight, 0.15)
+        for layer in self.body.modules():
+            if isinstance(layer, nn.Conv2d):
+                _initialise(layer)
+        # With a wide deviation at first, the decoders learn to ignore the code.
+        nn.init.constant_(self.deviation_head.bias, -3)
 
     def forward(self, masked: Tensor, noise: Tensor) -> Tensor:
         features = self.body(masked)
@@ -68,11 +91,13 @@ class Encoder(nn.Module):
 class Decoder(nn.Module):
     """Rows 2-a to 2-f. Gives logits."""
 
-    def __init__(self, options: DegnetOptions, code: int, outputs: int) -> None:
+    def __init__(self, options: DegnetOptions, code: int, outputs: int, prior: float = -2.0) -> None:
         super().__init__()
         self.size, widths = options.size, (_map_width(code, options.size), *options.decoder_widths)
-        self.body = nn.Sequential(*(_activated(nn.ConvTranspose2d(*pair, 4, 2, 1)) for pair in pairwise(widths)))
+        layer = normed if options.steadied else _activated
+        self.body = nn.Sequential(*(layer(nn.ConvTranspose2d(*pair, 4, 2, 1)) for pair in pairwise(widths)))
         self.head = nn.Conv2d(widths[-1], outputs, 1)
+        nn.init.constant_(self.head.get_parameter("bias"), prior)  # Most of each target is black.
 
     def forward(self, code: Tensor) -> Tensor:
         return self.head(self.body(as_map(code, self.size))).float()
@@ -85,7 +110,7 @@ class Embedding(nn.Module):
         super().__init__()
         self.face_encoder, self.landmark_encoder = Encoder(options), Encoder(options)
         self.mask_decoder, self.part_decoder = Decoder(options, DEGNET_CODE, 1), Decoder(options, DEGNET_CODE, 3)
-        self.landmark_decoder = Decoder(options, DEGNET_CODE // 2, 1)
+        self.landmark_decoder = Decoder(options, DEGNET_CODE // 2, 1, prior=-4.5)
 
     def forward(self, masked: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         """V_latent (V_f, then V_l), and the logits of the face mask, the face part and the landmarks."""

@@ -18,7 +18,8 @@ from facemend.training.papers.recipe import AS_PUBLISHED, Batch, PaperRecipe
 from facemend.training.recipe import Update
 
 LAMBDAS = {"image": 4000, "part": 4000, "mask": 4000, "landmarks": 2000, "global": 20, "patch": 30}
-LAMBDAS |= dict.fromkeys(("V_f", "V_l", "V_latent"), 30)
+_CODES = {"V_f": DEGNET_CODE // 2, "V_l": DEGNET_CODE // 2, "V_latent": DEGNET_CODE}
+LAMBDAS |= dict.fromkeys(_CODES, 30)
 _CENTRAL = {"holes": (1, 0, 0, 0)}
 
 
@@ -53,10 +54,13 @@ class DegnetRecipe(PaperRecipe):
     suits_muon = False  # With no norms in it, it learns faster under Adam.
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "small": {},
+        "gpu": {"batch": 48},
         "paper": {
             **AS_PUBLISHED,
             **_CENTRAL,
             "batch": 60,
+            "latent": 1.0,
+            "steadied": False,
             "widths": (32, 64, 128, 256, 512),
             "encoder_widths": (32, 64, 128, 128, 128),
             "decoder_widths": (128, 64, 32, 16),
@@ -76,8 +80,7 @@ class DegnetRecipe(PaperRecipe):
         if options.patch_critic:
             self.critics["patch"] = nn.Sequential(halvings(widths), nn.Conv2d(widths[-1], 1, 1))  # Rows 4-a to 4-f
         if options.embedding:
-            codes = {"V_f": DEGNET_CODE // 2, "V_l": DEGNET_CODE // 2, "V_latent": DEGNET_CODE}
-            self.critics.update({name: _classifier(code) for name, code in codes.items()})
+            self.critics.update({name: _classifier(code) for name, code in _CODES.items()})
         if self.critics:
             self.parts["critics"] = self.critics
 
@@ -85,7 +88,7 @@ class DegnetRecipe(PaperRecipe):
         batch = super().draw(count, dice)
         return NoisyBatch(batch.faces, batch.hole, *dice.normal(2, count, DEGNET_CODE))
 
-    def updates(self, batch: NoisyBatch, step: int) -> Iterator[Update]:
+    def updates(self, batch: NoisyBatch, step: Tensor) -> Iterator[Update]:
         truth, known = batch.truth, batch.known
         face, code, decoded = self.network(batch.masked, batch.noise)
         real, fake = _judged(truth, batch.prior), _judged(torch.lerp(truth, face, known), code)
@@ -95,7 +98,10 @@ class DegnetRecipe(PaperRecipe):
                 {f"{name} critic": critic_loss(each, real[name], fake[name]) for name, each in self.critics.items()},
             )
 
-        terms = {name: generator_loss(critic, fake[name]) for name, critic in self.critics.items()}
+        terms = {
+            name: (self.options.latent if name in _CODES else 1) * generator_loss(critic, fake[name])
+            for name, critic in self.critics.items()
+        }
         terms["image"] = (targets.foreground_weight(batch.faces.parsing) * (face - truth).abs()).mean()  # Equation 5
         if self.options.embedding:  # Equation 2
             points, size = torch.view_as_real(batch.faces.landmarks), self.options.size

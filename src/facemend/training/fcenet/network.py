@@ -24,6 +24,10 @@ class FcenetOptions(PaperOptions):
     mask_widths: tuple[int, ...] = (4, 8, 16)
     hourglass: int = 32
     critic_widths: tuple[int, ...] = (16, 32, 64, 128)
+    # The paper's values are 1, 1 and 0, with which a short run's estimator learns noise.
+    adversarial: float = 0.02  # Factor on the weights of Equations 5 and 6.
+    coupling: float = 0.01  # Share of the generator's gradient that reaches the estimator.
+    taught: float = 0.25  # Share of the faces for which the generator gets the true geometry.
     # The switches of Table 2.
     low_rank: bool = True
     landmarks: bool = True

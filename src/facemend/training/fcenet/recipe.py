@@ -30,11 +30,15 @@ class FcenetRecipe(PaperRecipe):
     options_type = FcenetOptions
     network_type = Fcenet
     network: Fcenet
+    replayable = False  # An SVD waits for the device.
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "small": {},
         "paper": {
             **AS_PUBLISHED,
             **_RECTANGLES,
+            "adversarial": 1.0,
+            "coupling": 1.0,
+            "taught": 0.0,
             "widths": (64, 128, 256),
             "mask_widths": (64, 128, 256),
             "hourglass": 128,
@@ -55,10 +59,13 @@ class FcenetRecipe(PaperRecipe):
         )
         self.parts["critics"] = self.critics
 
-    def updates(self, batch: Batch, step: int) -> Iterator[Update]:
+    def updates(self, batch: Batch, step: Tensor) -> Iterator[Update]:
         truth, known, masked = batch.faces.image, batch.known, _masked(batch)
         geometry = self.network.estimate(masked)
-        face, mask = self.network.generate(masked, geometry)
+        true = self.network.draw_geometry(torch.view_as_real(batch.faces.landmarks), batch.faces.parsing[:, 0])
+        taught = round(len(truth) * self.options.taught)
+        given = torch.lerp(geometry.detach(), geometry, self.options.coupling)
+        face, mask = self.network.generate(masked, torch.cat([true[:taught], given[taught:]]))
         shown = torch.lerp(truth, face, known)
         real = {"global": truth, "local": losses.crop_to_hole(truth, batch.hole)}
         fake = {"global": shown, "local": losses.crop_to_hole(shown, batch.hole)}
@@ -69,11 +76,12 @@ class FcenetRecipe(PaperRecipe):
         )
 
         targets = ((face, truth), (mask, 2 * batch.hidden - 1), (losses.fuse(face, mask), masked))
-        terms = {name: generator_loss(critic, fake[name]) for name, critic in self.critics.items()}  # Equations 5 to 7
+        terms = {  # Equations 5 to 7
+            name: self.options.adversarial * generator_loss(critic, fake[name]) for name, critic in self.critics.items()
+        }
         terms["image"] = torch.stack([losses.reconstruction(*pair, known, p=1) for pair in targets]).sum()
         terms["symmetry"], terms["variation"] = losses.symmetry(face), losses.total_variation(face)
         if self.network.estimator:
-            true = self.network.draw_geometry(torch.view_as_real(batch.faces.landmarks), batch.faces.parsing[:, 0])
             terms["geometry"] = geometry.shape[1] // 3 * losses.reconstruction(geometry, true, known, p=2)
         if self.options.low_rank:
             terms["rank"] = losses.nuclear_norm(mask)
