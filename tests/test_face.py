@@ -8,7 +8,7 @@ import facemend
 from facemend.datasets import holes, tables
 from facemend.face import landmarks
 from facemend.face.alignment import Frame, as_complex, as_points
-from facemend.face.edits import Shape
+from facemend.face.edits import Shape, with_part_of
 from facemend.face.parsing import MOUTH_CLASSES
 
 POINTS = np.array([[96, 120], [160, 120], [128, 160], [100, 190], [156, 190]], float)
@@ -60,7 +60,9 @@ def test_the_parsing_follows_moved_landmarks_and_a_donor(data):
     def mouth_width(each):
         return np.isin(each.parsing, MOUTH_CLASSES).any(0).sum()
 
-    donor = shape.scaled("mouth", 1.3, 1)
+    points = shape.landmarks.copy()
+    points[48:, 0] += 0.3 * (points[48:, 0] - points[48:, 0].mean())
+    donor = shape.moved_to(points)
     assert mouth_width(donor) / mouth_width(shape) == pytest.approx(1.3, abs=0.08)
-    assert mouth_width(shape.with_part_of(donor, "mouth")) == mouth_width(donor)
+    assert mouth_width(shape.moved_to(with_part_of(shape.landmarks, points, "mouth"))) == mouth_width(donor)
     assert (donor.parsing[:140] != shape.parsing[:140]).mean() < 0.005

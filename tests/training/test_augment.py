@@ -1,15 +1,16 @@
 import numpy as np
 import pytest
 import torch
+from torch.nn import functional
 
 from facemend.face.parsing import CLASSES
 from facemend.training import augment
-from facemend.training.augment import Windows
-from facemend.training.banks import FaceBank, Source
+from facemend.training.augment import Windows, bent, unit_grid
+from facemend.training.banks import FaceBank, Faces, Source
 from facemend.training.dice import Dice
 from facemend.training.finder.scenes import SCENE, SceneMaker
+from facemend.training.judge import patches
 from facemend.training.painter.prefill import prefill, push_pull
-from facemend.training.painter.recipe import patches
 from facemend.training.recipes import RECIPES, options_of
 
 CPU = torch.device("cpu")
@@ -46,25 +47,35 @@ def test_push_pull_keeps_known_pixels_and_fills_with_their_colour():
 def test_a_hidden_face_is_prefilled_with_its_own_skin_and_not_the_hair():
     labels = torch.full((1, 128, 128), CLASSES.index("hair"), dtype=torch.uint8)
     labels[:, 32:110, 32:96] = CLASSES.index("skin")
-    image = torch.where(labels.repeat_interleave(2, 1).repeat_interleave(2, 2) == 1, 0.6, -0.8).expand(1, 3, -1, -1)
-    known = torch.ones(1, 1, 256, 256)
-    known[..., 48:192, 48:208] = 0
+    image = torch.where(labels == 1, 0.6, -0.8).expand(1, 3, -1, -1)
+    known = torch.ones(1, 1, 128, 128)
+    known[..., 24:96, 24:104] = 0
     filled = prefill(image * known, known, labels)
     assert torch.allclose(filled * known, image * known, atol=1e-6)
-    assert filled[0, 0, 100, [52, 128]].tolist() == pytest.approx([-0.8, 0.6], abs=0.1)
+    assert filled[0, 0, 50, [26, 64]].tolist() == pytest.approx([-0.8, 0.6], abs=0.1)
 
 
-def test_patches_stay_inside_the_crop():
+def test_a_patch_repeats_the_edge_of_the_crop():
     pictures = torch.arange(2 * 256 * 256.0).view(2, 1, 256, 256)
-    taken = patches(pictures, torch.tensor([[3, 101], [255, 255]]), 64)
+    taken = patches(pictures, torch.tensor([[0, 69], [194, 192]]), 64)
     assert torch.equal(taken[0], pictures[0, :, :64, 69:133])
-    assert torch.equal(taken[1], pictures[1, :, 192:, 192:])
+    assert torch.equal(taken[1], pictures[1, :, [*range(194, 256), 255, 255], 192:])
 
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_every_tensor_of_a_step_is_made_on_the_training_device(name, data):
     """With "meta" as the default device, a tensor made without naming one spoils the step, as it would on a GPU."""
-    recipe = RECIPES[name](options_of(name, {"hole_bank": 2}), Source(data, CPU))
+    small = {"patch": 32} if name in ("painter", "detail") else {}
+    recipe = RECIPES[name](options_of(name, {"hole_bank": 2} | small), Source(data, CPU))
     with torch.device("meta"):
-        updates = list(recipe.updates(recipe.draw(8, Dice(CPU, 0)), 0))
+        updates = list(recipe.updates(recipe.draw(8, Dice(CPU, 0)), torch.zeros((), device=CPU)))
     assert all(np.isfinite(loss.item()) for update in updates for loss in update.losses.values())
+
+
+def test_a_bent_faces_landmarks_stay_on_their_pixels():
+    points = Dice(CPU, 0).in_square(68)[None] * 0.6
+    places = torch.view_as_real(unit_grid(128, CPU)).permute(2, 0, 1)[None]
+    moved = bent(Faces(places, torch.zeros(1, 1, 128, 128), points), Dice(CPU, 1))
+    under = functional.grid_sample(moved.image, torch.view_as_real(moved.landmarks)[:, None], align_corners=False)
+    assert (moved.landmarks - points).abs().mean() > 0.01
+    assert (torch.complex(*under[0, :, 0]) - points).abs().mean() < 0.001

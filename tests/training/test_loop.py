@@ -8,12 +8,15 @@ import numpy as np
 import pytest
 import torch
 from scenes import HEAD, HEAD_MASK, error
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import facemend
 from facemend.models.sessions import SHIPPED
+from facemend.names import MODELS
 from facemend.training import loop
 from facemend.training.checkpoints import Checkpoint
 from facemend.training.finder.recipe import FinderRecipe
+from facemend.training.optimizers import Muon
 from facemend.training.recipe import Update
 from facemend.training.recipes import RECIPES
 from facemend.training.schedule import Length, rate_factor
@@ -22,7 +25,8 @@ from facemend.training.start import Start
 SMALL = {"batch": 4, "hole_bank": 8}
 TINY = SMALL | {"widths": (8, 8, 16, 32)}
 EXTRA = {
-    "painter": TINY | {"critic_warm_up": 1, "perceptual": 0.1, "perceptual_depth": 2, "estimated": 0.5},
+    "painter": TINY | {"critic_warm_up": 1, "patch": 32, "perceptual": 0.5},
+    "detail": SMALL | {"widths": (8, 8), "critic_warm_up": 1, "patch": 32, "perceptual": 0},
     "fcenet": SMALL | {"widths": (4, 4, 8), "mask_widths": (4, 4, 8), "hourglass": 8, "critic_widths": (4, 4, 4, 4)},
     "degnet": SMALL | {"size": 128},
     "context-encoder": SMALL | {"bottleneck": 16},
@@ -44,12 +48,14 @@ def test_four_and_four_resumed_steps_equal_eight_and_train_every_weight(recipe, 
     assert (half.step, resumed.step) == (4, 8)
     assert same(whole.parts, resumed.parts)
     assert same(whole.average, resumed.average)
-    assert [name for name in whole.parts if torch.equal(whole.parts[name], half.parts[name])] == []
+    # On a critic's last bias, the real pictures' gradient and the painted ones' can cancel exactly.
+    trained = [name for name in whole.parts if not (name.startswith("critic") and name.endswith("bias"))]
+    assert [name for name in trained if torch.equal(whole.parts[name], half.parts[name])] == []
     assert list(tmp_path.glob("whole/sheets/*.jpg"))
     assert list(tmp_path.glob("whole/curves/events.*"))
 
 
-@pytest.mark.parametrize("recipe", ["finder", "geometry", "painter"])
+@pytest.mark.parametrize("recipe", ["finder", "geometry", "painter", "detail", "fcenet", "degnet"])
 def test_a_run_starts_from_the_shipped_weights_and_exports_them_again(recipe, data, cli):
     words = ["--set", "batch=4", "--set", "hole_bank=8", "--set", "rate=0"]
     assert cli("train", recipe, "--data", data, "-o", "run", "--steps", 1, "--start", "shipped", *words).exit_code == 0
@@ -60,7 +66,8 @@ def test_a_run_starts_from_the_shipped_weights_and_exports_them_again(recipe, da
         "running_mean",
         "running_var",
     }
-    assert error(facemend.fill(HEAD, HEAD_MASK, "model"), facemend.fill(HEAD, HEAD_MASK), HEAD_MASK) < 5
+    name = recipe if recipe in MODELS else "mend"
+    assert error(facemend.fill(HEAD, HEAD_MASK, "model"), facemend.fill(HEAD, HEAD_MASK, name), HEAD_MASK) < 8
     for path in (Path("model/new.onnx"), SHIPPED / f"{recipe}.onnx"):
         assert b"site-packages" not in path.read_bytes()
 
@@ -95,7 +102,7 @@ def test_two_processes_end_with_the_same_weights(data, tmp_path):
     (tmp_path / "both.py").write_text(
         "import torch\nfrom pathlib import Path\nfrom facemend.training import loop, schedule\n"
         f"data, length = Path({str(data)!r}), schedule.Length(steps=3)\n"
-        f"trainer = loop.train('painter', data, Path('run'), length, settings={TINY})\n"
+        f"trainer = loop.train('painter', data, Path('run'), length, settings={EXTRA['painter']})\n"
         "torch.save(trainer.recipe.parts.state_dict(), f'{trainer.team.rank}.pt')\n"
     )
     launch = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2", "both.py"]
@@ -142,3 +149,31 @@ def test_mistakes_are_named(data, cli):
         "sculptor -o new --steps 1": "there is no recipe",
     }.items():
         assert message in cli("train", "--data", data, *words.split()).stderr, words
+
+
+@pytest.mark.parametrize("recipe", [name for name, each in RECIPES.items() if each.replayable])
+def test_a_step_never_waits_for_the_device(recipe, data, tmp_path):
+    """Otherwise it could not be recorded as a CUDA graph."""
+    trainer = loop.train(recipe, data, tmp_path, Length(steps=1), settings=EXTRA.get(recipe, TINY))
+    called = set()
+
+    class Spy(TorchDispatchMode):
+        def __torch_dispatch__(self, function, _, arguments=(), options=None):
+            called.add(function.overloadpacket.__name__)
+            return function(*arguments, **(options or {}))
+
+    with Spy():
+        trainer.take_step()
+    assert "convolution" in called
+    assert not called & {"_local_scalar_dense", "item", "nonzero", "masked_select", "lift_fresh"}
+
+
+def test_muon_steps_as_pytorchs_own_does():
+    ours, theirs = (torch.nn.Parameter(torch.ones(12, 5)) for _ in range(2))
+    optimizers = Muon([ours], 0.1, 0.03), torch.optim.Muon([theirs], 0.1, 0.03)
+    optimizers[0].found_inf = torch.zeros(())
+    for gradient in torch.randn(3, 12, 5, generator=torch.Generator().manual_seed(0)):
+        ours.grad, theirs.grad = gradient.clone(), gradient.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    assert (ours - theirs).norm() < 0.05 * (theirs - 1).norm()

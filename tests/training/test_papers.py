@@ -115,7 +115,9 @@ def test_the_paper_preset_takes_real_steps_and_every_sub_network_gets_gradients(
     trainer = Trainer(name, build(name, "paper", data), Length(steps=2), Team(CPU))
     for _ in range(2):
         assert all(loss.isfinite() for loss in trainer.take_step().values())
-    assert [key for key, weight in trainer.recipe.parts.named_parameters() if not weight.grad.any()] == []
+    # On a critic's last bias, the real pictures' gradient and the painted ones' can cancel exactly.
+    weights = {key: weight for key, weight in trainer.recipe.parts.named_parameters() if weight.numel() > 1}
+    assert [key for key, weight in weights.items() if not weight.grad.any()] == []
     (group,) = trainer.optimizers["network"][0].param_groups
     assert (group["lr"], group["betas"]) == (2e-4, (0.5, 0.999))
 

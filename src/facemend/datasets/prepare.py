@@ -10,7 +10,7 @@ import numpy as np
 
 from facemend.datasets.shards import ShardWriter, encode
 from facemend.datasets.splits import Splitter
-from facemend.datasets.tables import PHOTO_SIDE
+from facemend.datasets.tables import LARGE_SIDE, PHOTO_SIDE
 from facemend.errors import FacemendError
 from facemend.face.alignment import CROP, LOOSE_EYES_AND_MOUTH, Frame, as_complex
 from facemend.face.landmarks import TO_FIVE_POINTS
@@ -78,8 +78,7 @@ def prepare(folder: Path, data: Path, split_of: Splitter, crop: str = "aligned")
 
 def _add(writer: ShardWriter, path: Path, name: str, split: str, crop: str) -> None:
     photo = read_photo(path)
-    nothing = np.zeros(photo.size[::-1], np.uint8)
-    faces, canvas = analyze_photo(photo, nothing, load_model("mend")), Canvas(photo, nothing)
+    faces, canvas = analyze_photo(photo, None, load_model("mend")), Canvas(photo)
     if not faces:
         # Not kept as a face-free photo: among portraits it is more likely a face that was missed.
         raise FacemendError(f"{path}: no face found")
@@ -91,6 +90,10 @@ def _add(writer: ShardWriter, path: Path, name: str, split: str, crop: str) -> N
         writer.add(
             "faces", split, {"id": f"own/{name}#{index}", **_face_row(canvas, face, CROPS[crop](face, *photo.size))}
         )
+        if split == "train" and face.frame.side >= LARGE_SIDE:
+            large = canvas.crop(face.frame, LARGE_SIDE)
+            if large.hole.mean() < 0.01:
+                writer.add("large", split, {"id": name, "image": encode(cv2.convertScaleAbs(large.image, alpha=255))})
 
 
 def _face_row(canvas: Canvas, face: Face, frame: Frame) -> dict[str, Any]:

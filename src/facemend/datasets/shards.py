@@ -22,6 +22,7 @@ _SCHEMAS = {
         "parsing_by": pa.string(),
         "landmarks": _FLOATS,
     },
+    "large": {"id": pa.string(), "image": pa.binary()},
     "photos": {
         "id": pa.string(),
         "image": pa.binary(),
@@ -54,6 +55,7 @@ class ShardWriter:
 
     def _write(self, table: str, split: str) -> None:
         schema = pa.schema(_SCHEMAS[table], {"facemend_format": str(FORMAT_VERSION)})
-        path = self._folder / table / f"{split}-{(self.rows[table, split] - 1) // SHARD_ROWS:04}.parquet"
+        folder, stem = ("faces", table) if table == "large" else (table, split)
+        path = self._folder / folder / f"{stem}-{(self.rows[table, split] - 1) // SHARD_ROWS:04}.parquet"
         path.parent.mkdir(parents=True, exist_ok=True)
         pq.write_table(pa.Table.from_pylist(self._waiting.pop((table, split)), schema), path)

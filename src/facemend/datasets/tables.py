@@ -15,6 +15,7 @@ from facemend.face.alignment import Frame
 
 FORMAT_VERSION = 1  # A table that states no version is of version 1.
 PHOTO_SIDE = 384  # The long side of a whole photo, at most.
+LARGE_SIDE = 1024  # Of an aligned face at high resolution.
 
 
 def _decode(encoded: bytes) -> np.ndarray:
@@ -79,6 +80,10 @@ def _rows(folder: Path, split: str, columns: list[str]) -> list[dict[str, Any]]:
 
 def read_faces(data: Path, split: str) -> list[FaceRow]:
     return [FaceRow(row) for row in _rows(data / "faces", split, ["id", "image", "parsing", "landmarks"])]
+
+
+def read_large(data: Path) -> list[Row]:
+    return [Row(row) for row in _rows(data / "faces", "large", ["image"])]
 
 
 def read_photos(data: Path, split: str) -> list[PhotoRow]:

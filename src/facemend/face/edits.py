@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facemend.face.alignment import CROP, as_complex, as_points
-from facemend.face.landmarks import PARTS
-from facemend.face.parsing import MOUTH_CLASSES
+from facemend.face import warps
+from facemend.face.alignment import CROP
+from facemend.face.landmarks import OPENINGS, PARTS
 
-_GRID = 64  # The flow between landmarks is smooth enough to be worked out at this size.
+MOST_BORROWED = 12  # Crop pixels by which a donor may move a landmark.
+_SUBPIXELS = 4
 
 
 @dataclass(frozen=True)
@@ -18,34 +19,34 @@ class Shape:
     parsing: np.ndarray  # 256 x 256, uint8
 
     def moved_to(self, landmarks: np.ndarray) -> "Shape":
-        """The landmarks in new places, and the parsing carried along by a spline that holds the crop's edge still."""
-        edge = CROP * np.array([0, 0.5, 1, 0.5j, 1 + 0.5j, 1j, 0.5 + 1j, 1 + 1j])
-        after, before = (np.r_[as_complex(points), edge] for points in (landmarks, self.landmarks))
-        # A little slack lets points that coincide, as the lips' do in a closed mouth, go different ways.
-        weights = np.linalg.solve(np.abs(after[:, None] - after) - 0.1 * np.eye(len(after)), before - after)
-        steps = (np.arange(_GRID) + 0.5) * CROP / _GRID - 0.5
-        flow = as_points(np.abs((steps + 1j * steps[:, None])[..., None] - after) @ weights).astype(np.float32)
-        sources = cv2.resize(flow, (CROP, CROP)) + np.dstack(np.meshgrid(*[np.arange(CROP, dtype=np.float32)] * 2))
-        parsing = cv2.remap(
-            self.parsing, sources[..., 0], sources[..., 1], cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
-        )
+        """The landmarks in new places, and the parsing carried along."""
+        box, field = warps.displacement(self.landmarks, landmarks)
+        parsing = self.parsing.copy()
+        if box.area:
+            sources = field + warps.pixel_grid(*box.size) + np.array(box[:2], np.float32)
+            parsing[box.slices] = warps.read_at(self.parsing, sources, cv2.INTER_NEAREST, cv2.BORDER_REPLICATE)
+        for label, area in opened(self.landmarks, landmarks).items():
+            parsing[area] = label
         return Shape(landmarks, parsing)
 
-    def scaled(self, part: str, across: float, down: float) -> "Shape":
-        landmarks = self.landmarks.copy()
-        for group in PARTS[part]:
-            centre = landmarks[group].mean(axis=0)
-            landmarks[group] = centre + (landmarks[group] - centre) * (across, down)
-        return self.moved_to(landmarks)
 
-    def with_part_of(self, donor: "Shape", part: str) -> "Shape":
-        """The donor's part in the place of this face's own."""
-        landmarks = self.landmarks.copy()
-        for group in PARTS[part]:
-            landmarks[group] = donor.landmarks[group] + (self.landmarks[group] - donor.landmarks[group]).mean(axis=0)
-        ours = self.moved_to(landmarks).parsing
-        if part == "mouth":
-            # No warp opens a closed mouth, so the donor's lips and what is between them are pasted.
-            theirs = donor.moved_to(landmarks).parsing
-            ours = np.where(np.isin(ours, MOUTH_CLASSES) | np.isin(theirs, MOUTH_CLASSES), theirs, ours)
-        return Shape(landmarks, ours)
+def opened(before: np.ndarray, after: np.ndarray) -> dict[int, np.ndarray]:
+    """By class, each eye or mouth that opens so far that its own pixels cannot be stretched to fill it."""
+    areas = {}
+    for label, (upper, lower) in OPENINGS.items():
+        was, now = ((points[lower] - points[upper])[1:-1, 1].mean() for points in (before, after))
+        if now > 1.5 * was + 1.5:
+            outline = np.vstack([warps.curve(upper, 4), warps.curve(lower[::-1], 4)]) @ after
+            corners = (outline * 2**_SUBPIXELS).round().astype(np.int32)
+            areas[label] = cv2.fillPoly(np.zeros((CROP, CROP), np.uint8), [corners], (1,), shift=_SUBPIXELS) > 0
+    return areas
+
+
+def with_part_of(landmarks: np.ndarray, donor: np.ndarray, part: str) -> np.ndarray:
+    """A donor's part in the place of a face's own. Both sets of landmarks are in their aligned crops."""
+    landmarks = landmarks.copy()
+    for group in PARTS[part]:
+        moves = donor[group] - landmarks[group]
+        moves -= moves.mean(axis=0)
+        landmarks[group] += moves * min(1, MOST_BORROWED / max(np.hypot(*moves.T).max(), 1e-6))
+    return landmarks

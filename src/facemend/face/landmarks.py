@@ -6,7 +6,21 @@ COUNT = 68
 LEFT_EYE = slice(36, 42)
 RIGHT_EYE = slice(42, 48)
 OUTER_EYE_CORNERS = (36, 45)
-PARTS = {"shape": [slice(0, 17)], "nose": [slice(27, 36)], "eyes": [LEFT_EYE, RIGHT_EYE], "mouth": [slice(48, 68)]}
+JAW, BROWS, NOSE, EYES, MOUTH = slice(0, 17), slice(17, 27), slice(27, 36), slice(36, 48), slice(48, 68)
+PARTS = {"eyes": [LEFT_EYE, RIGHT_EYE], "nose": [NOSE], "mouth": [MOUTH], "shape": [JAW]}
+
+# By parsing class: the upper and the lower edge of each eye and of the inner mouth, from left to right.
+OPENINGS = {
+    4: ([36, 37, 38, 39], [36, 41, 40, 39]),
+    5: ([42, 43, 44, 45], [42, 47, 46, 45]),
+    8: ([60, 61, 62, 63, 64], [60, 67, 66, 65, 64]),
+}
+# Lines of landmarks: the jaw, the brows, the nose's ridge and base, the lips, and the openings' edges.
+OUTLINES = [
+    *(list(range(*span)) for span in ((0, 17), (17, 22), (22, 27), (27, 31), (31, 36), (48, 55))),
+    [48, *range(59, 53, -1)],
+    *(edge for edges in OPENINGS.values() for edge in edges),
+]
 
 # The parsing class that each landmark outlines.
 CLASS_OF = np.repeat([1, 2, 3, 6, 4, 5, 7, 9, 8], [17, 5, 5, 9, 6, 6, 7, 5, 8])
@@ -20,3 +34,9 @@ MIRRORED = np.r_[
 TO_FIVE_POINTS = np.zeros((5, COUNT), np.float32)
 TO_FIVE_POINTS[0, LEFT_EYE] = TO_FIVE_POINTS[1, RIGHT_EYE] = 1 / 6
 TO_FIVE_POINTS[[2, 3, 4], [30, 48, 54]] = 1
+
+
+def yaw(landmarks: np.ndarray) -> float:
+    """Roughly the degrees by which a face in its aligned crop is turned; positive when the nose points right."""
+    offset = (landmarks[30, 0] - landmarks[[1, 15], 0].mean()) / max(landmarks[15, 0] - landmarks[1, 0], 1)
+    return float(np.degrees(np.arctan(1.45 * offset)))

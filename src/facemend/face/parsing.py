@@ -1,5 +1,6 @@
 """The 11 parsing classes, in LaPa's order. Left is the image's left."""
 
+import cv2
 import numpy as np
 
 CLASSES = (
@@ -35,3 +36,12 @@ PALETTE[1 : len(CLASSES)] = [
     (240, 50, 230),
     (110, 60, 160),
 ]
+
+
+def enlarged(labels: np.ndarray, side: int) -> np.ndarray:
+    """A square parsing at a larger side, with smooth borders."""
+    if side <= len(labels):
+        return labels
+    present = np.unique(labels)
+    planes = (cv2.GaussianBlur((labels == each).view(np.uint8) * np.uint8(255), (3, 3), 0.6) for each in present)
+    return present[np.argmax([cv2.resize(plane, (side, side)) for plane in planes], axis=0)]

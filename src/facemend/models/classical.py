@@ -1,5 +1,7 @@
 """The classical fill: Telea's fast marching method, as OpenCV has it."""
 
+from typing import ClassVar
+
 import cv2
 import numpy as np
 
@@ -21,6 +23,8 @@ def telea(crop: Crop) -> np.ndarray:
 
 
 class TeleaPainter:
+    obeys_shape: ClassVar = False
+    takes_guide: ClassVar = False
     size = CROP
 
     def __call__(self, crop: Crop, guidance: Guidance) -> Painting:

@@ -1,14 +1,26 @@
-"""The three networks of `mend`, in NumPy's terms."""
+"""The networks of `mend`, in NumPy's terms."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import cv2
 import numpy as np
 
+from facemend.face import flow, landmarks, warps
 from facemend.face.alignment import CROP, Frame
-from facemend.models.interface import Crop, Geometry, Guidance, Painting
+from facemend.models.interface import Crop, Geometry, Guidance, Guide, Painting
 from facemend.models.sessions import Exported
-from facemend.models.shapes import FINDER_MULTIPLE, FINDER_STRIDE, FINDER_UNIT, GEOMETRY_SIZE
+from facemend.models.shapes import (
+    DETAIL_MULTIPLE,
+    DETAIL_SCALES,
+    FINDER_MULTIPLE,
+    FINDER_STRIDE,
+    FINDER_UNIT,
+    GEOMETRY_SIZE,
+)
+
+# Across and down, this finds a weave that repeats every four pixels, as the painter's cells do. Edges pass it by.
+_HATCH = np.convolve(np.array([-1, -2, 6, -2, -1]) / 8, np.kron([1, 2, 3, 2, 1], [1, 0, 0, 0])[:-3] / 9)
 
 
 def _planes(image: np.ndarray, hole: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -68,13 +80,53 @@ class Estimator:
         return Geometry((points + 1) * CROP / 2 - 0.5, logits, float(presence))
 
 
+def mirror_image(crop: Crop, points: np.ndarray) -> Guide:
+    """What is visible of each side of a face, laid over the other side."""
+    sources = flow.sources(points[landmarks.MIRRORED] * (-1, 1) + (CROP - 1, 0), points)
+    return Guide(warps.read_at(cv2.flip(crop.layers(), 1), sources))
+
+
 @dataclass(frozen=True)
 class MendPainter:
     network: Exported
     size = CROP
+    obeys_shape: ClassVar = True
+    takes_guide: ClassVar = True
 
     def __call__(self, crop: Crop, guidance: Guidance) -> Painting:
-        step = CROP // GEOMETRY_SIZE
-        parsing = guidance.shape.parsing[::step, ::step] if guidance.shape else guidance.geometry.parsing(GEOMETRY_SIZE)
-        (filled,) = self.network(*_planes(crop.image, crop.hole.astype(np.float32)), parsing)
-        return Painting(cv2.merge(list((filled.clip(-1, 1) + 1) / 2)))
+        step, shape = CROP // GEOMETRY_SIZE, guidance.shape
+        parsing = shape.parsing[::step, ::step] if shape else guidance.geometry.parsing(GEOMETRY_SIZE)
+        guide = guidance.guide or mirror_image(crop, (shape or guidance.geometry).landmarks)
+        offer = np.stack(cv2.split(guide.layers))
+        offer[:3] *= 2
+        offer[:3] -= offer[3]
+        modes = np.array([shape is not None, guide.other, guide.same], np.float32)
+        noise = np.random.default_rng(guidance.seed).random((1, CROP, CROP), np.float32)
+        filled, borrowed = self.network(
+            *_planes(crop.image, crop.hole.astype(np.float32)), parsing, offer, noise, modes
+        )
+        filled += 1
+        filled *= 0.5
+        image = cv2.merge(list(filled))
+        cv2.subtract(image, cv2.sepFilter2D(image, -1, _HATCH, _HATCH), image, crop.hole.view(np.uint8))
+        return Painting(image.clip(0, 1, out=image), borrowed=borrowed[0])
+
+
+@dataclass(frozen=True)
+class Detailer:
+    network: Exported
+
+    def __call__(self, enlarged: np.ndarray, around: Crop, scale: float, seed: int) -> np.ndarray:
+        """What to add to a painting that was enlarged `scale` times, to match the photo `around` its hole."""
+        height, width = around.hole.shape
+        padding = 0, -height % DETAIL_MULTIPLE, 0, -width % DETAIL_MULTIPLE, cv2.BORDER_REFLECT
+
+        def planes(picture: np.ndarray) -> np.ndarray:
+            return np.stack(cv2.split(cv2.copyMakeBorder(picture, *padding)))
+
+        residual = cv2.subtract(around.image, enlarged, None, (~around.hole).view(np.uint8))
+        hole = planes(around.hole.astype(np.float32))
+        noise = np.random.default_rng(seed).random(hole.shape, np.float32)
+        log_scale = np.array(np.log(np.clip(scale, *DETAIL_SCALES)), np.float32)
+        (detail,) = self.network(planes(2 * enlarged - 1), planes(2 * residual), hole, noise, log_scale)
+        return cv2.merge(list(detail[:, :height, :width] / 2))

@@ -1,6 +1,7 @@
 """Exported runs of the published networks, behind the painter's interface."""
 
 import json
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -13,6 +14,9 @@ from facemend.models.shapes import DEGNET_CODE
 
 
 class _Published:
+    obeys_shape: ClassVar = False
+    takes_guide: ClassVar = False
+
     def __init__(self, network: Exported) -> None:
         self.network = network
         self.options = json.loads(network.metadata["options"])
@@ -33,6 +37,8 @@ def _painting(crop: Crop, raw: np.ndarray, extras: dict[str, np.ndarray]) -> Pai
 
 
 class FcenetPainter(_Published):
+    obeys_shape: ClassVar = True
+
     def __call__(self, crop: Crop, guidance: Guidance) -> Painting:
         points, labels = np.zeros((COUNT, 2), np.float32), np.zeros((self.size, self.size), np.uint8)
         if shape := guidance.shape:
@@ -52,6 +58,9 @@ class DegnetPainter(_Published):
         face, _, logits = self.network(_planes(crop.image), noise)
         decoded = _picture(0.5 + 0.5 * np.tanh(logits / 2))
         extras = {"face mask": decoded[..., :1], "face part": decoded[..., 1:4], "landmarks": decoded[..., 4:]}
+        if self.options["embedding"]:
+            # The chance of a dot at any one pixel is small, so this picture is brightened.
+            extras["landmarks"] = extras["landmarks"] / extras["landmarks"].max()
         return _painting(crop, _picture(face), extras if self.options["embedding"] else {})
 
 

@@ -1,6 +1,7 @@
 """Augmentation of whole batches on the training device. Places are in unit coordinates (see `banks`)."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -8,6 +9,12 @@ from torch.nn import functional
 
 from facemend.training.banks import Faces, PhotoBank, to_colours
 from facemend.training.dice import Dice
+
+
+@cache
+def constant(values: tuple[float, ...], device: torch.device) -> Tensor:
+    """Sent to the device once, because sending waits for it."""
+    return torch.tensor(values, device=device)
 
 
 def unit_grid(size: int, device: torch.device) -> Tensor:
@@ -58,6 +65,24 @@ def crop_faces(faces: Faces, windows: Windows, size: int, mode: str = "bilinear"
     return Faces(image, labels, windows.locate(faces.landmarks))
 
 
+def bent(faces: Faces, dice: Dice) -> Faces:
+    """Faces under smooth random warps, so that no part's place or size can be guessed from the others'."""
+    count, size = len(faces.image), faces.image.shape[-1]
+    field = sum(
+        functional.interpolate(deviation * dice.normal(count, 2, cells, cells), size, mode="bicubic")
+        for cells, deviation in ((7, 0.025), (14, 0.02), (24, 0.009))
+    ) * dice.uniform(count, 1, 1, 1, low=0.5)
+    grid = torch.view_as_real(unit_grid(size, dice.device)) + field.permute(0, 2, 3, 1)
+    image, labels = (
+        functional.grid_sample(each.float(), grid, mode, "reflection", align_corners=False)
+        for each, mode in ((faces.image, "bicubic"), (faces.parsing, "nearest"))
+    )
+    before = after = torch.view_as_real(faces.landmarks)[:, None]
+    for _ in range(5):  # The field leads from new places to old ones, so it is inverted by iteration.
+        after = before - functional.grid_sample(field, after, "bilinear", "border", False).permute(0, 2, 3, 1)
+    return Faces(image, labels.to(torch.uint8), torch.view_as_complex(after[:, 0].contiguous()))
+
+
 def crop_photos(photos: PhotoBank, index: Tensor, windows: Windows, size: int) -> tuple[Tensor, Tensor]:
     """The crops, and a mask of what lies beyond each photo."""
     crops = windows.crop(photos.pixels(index), size)
@@ -76,25 +101,36 @@ def cut_by_frame(count: int, size: int, probability: float, dice: Dice) -> Tenso
 def recolour(image: Tensor, strength: float, dice: Dice) -> Tensor:
     """Change exposure, contrast and cast, and make one picture in eight grey or sepia."""
     count, device = len(image), image.device
-    luma = torch.tensor([0.299, 0.587, 0.114], device=device).expand(3, 3)
+    luma = constant((0.299, 0.587, 0.114), device).expand(3, 3)
     monochrome = dice.chance(0.125, count, 1, 1)
     saturation = (1 + 0.2 * strength * dice.normal(count, 1, 1)) * ~monochrome
     gain = torch.exp(
         strength * (0.15 * dice.normal(count, 1, 1) - 0.08 + 0.03 * dice.normal(count, 3, 1) * ~monochrome)
     )
-    sepia = (
-        torch.tensor([[0.16], [0.02], [-0.18]], device=device) * dice.uniform(count, 1, 1, low=-1.2, high=1.2).relu()
-    )
+    sepia = constant((0.16, 0.02, -0.18), device)[:, None] * dice.uniform(count, 1, 1, low=-1.2, high=1.2).relu()
     offset = gain - 1 + 0.06 * strength * dice.normal(count, 1, 1) + sepia * monochrome
     matrix = gain * (luma + saturation * (torch.eye(3, device=device) - luma))
     return torch.baddbmm(offset, matrix, image.flatten(2)).view_as(image).clamp_(-1, 1)
 
 
+def blur(image: Tensor, sigma: Tensor) -> Tensor:
+    """Each square picture under a Gaussian of its own."""
+    steps = torch.arange(image.shape[-1], device=image.device)
+    weights = (-0.5 * ((steps[:, None] - steps) / sigma.view(-1, 1, 1, 1)).square()).clamp_(min=-20).softmax(-1)
+    return weights @ image @ weights.mT
+
+
 def soften(image: Tensor, share: float, most: float, dice: Dice) -> Tensor:
     """Blur the first `share` of a batch in place, by Gaussians of up to `most` pixels."""
-    count, size = round(len(image) * share), image.shape[-1]
-    steps = torch.arange(size, device=image.device)
-    sigma = dice.log_uniform(count, 1, 1, 1, low=0.5, high=most)
-    weights = (-0.5 * ((steps[:, None] - steps) / sigma).square()).clamp_(min=-20).softmax(-1)
-    image[:count] = weights @ image[:count] @ weights.mT
+    count = round(len(image) * share)
+    image[:count] = blur(image[:count], dice.log_uniform(count, low=0.5, high=most))
     return image
+
+
+def grain(image: Tensor, probability: float, most: float, dice: Dice) -> Tensor:
+    """Add noise of any coarseness to some pictures: mostly in brightness, with a deviation of up to `most`."""
+    count, _, *size = image.shape
+    noise = dice.normal(count, 1, *size) + 0.5 * dice.uniform(count, 1, 1, 1).square() * dice.normal(*image.shape)
+    coarse = 3 * functional.avg_pool2d(noise, 3, 1, 1)
+    strength = dice.log_uniform(count, 1, 1, 1, low=most / 8, high=most) * dice.chance(probability, count, 1, 1, 1)
+    return torch.addcmul(image, torch.lerp(noise, coarse, 0.7 * dice.uniform(count, 1, 1, 1)), strength).clamp_(-1, 1)

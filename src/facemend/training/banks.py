@@ -3,10 +3,12 @@
 Places are complex numbers in unit coordinates, in which a picture's edges lie at -1 and 1.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,7 +16,7 @@ import torch
 from torch import Tensor
 
 from facemend.datasets import holes, tables
-from facemend.datasets.tables import PHOTO_SIDE
+from facemend.datasets.tables import LARGE_SIDE, PHOTO_SIDE
 from facemend.face import landmarks, parsing
 from facemend.face.alignment import CROP, as_complex
 from facemend.training.dice import Dice
@@ -59,6 +61,9 @@ class Faces:
     def __getitem__(self, index: slice) -> "Faces":
         return Faces(self.image[index], self.parsing[index], self.landmarks[index])
 
+    def __setitem__(self, index: slice, faces: "Faces") -> None:
+        self.image[index], self.parsing[index], self.landmarks[index] = faces.image, faces.parsing, faces.landmarks
+
 
 class FaceBank:
     def __init__(self, source: Source, size: int = CROP, prefer: str = "") -> None:
@@ -76,18 +81,65 @@ class FaceBank:
         self._pixels = _stack(len(rows), (4, size, size), decode, device)
         points = as_complex(np.stack([row.landmarks() for row in rows]))
         self._landmarks = torch.from_numpy(to_unit(points, CROP)).to(device)
+        self._facts: list[dict[str, Any]] = [
+            {name: row.columns.get(name) for name in ("id", "person", "yaw", "glasses")} for row in rows
+        ]
         self._mirrored_landmarks = torch.from_numpy(landmarks.MIRRORED).to(device)
         self._mirrored_classes = torch.from_numpy(parsing.MIRRORED).to(device)
 
     def draw(self, count: int, dice: Dice) -> Faces:
-        """Random faces, every other one mirrored."""
-        index = dice.integers(len(self._pixels), count)
+        return self.take(dice.integers(len(self._pixels), count))
+
+    def take(self, index: Tensor) -> Faces:
+        """Every other one is mirrored."""
         pixels, points = self._pixels.index_select(0, index), self._landmarks[index]
         pixels[::2] = pixels[::2].flip(3)
         labels = pixels[:, 3:]
         labels[::2] = self._mirrored_classes.take(labels[::2].long())
-        points[::2] = -points[::2, self._mirrored_landmarks].conj()
+        points[::2] = self.mirrored(points[::2])
         return Faces(to_colours(pixels[:, :3]), labels, points)
+
+    def mirrored(self, points: Tensor) -> Tensor:
+        return -points[:, self._mirrored_landmarks].conj()
+
+    def rarities(self) -> Tensor:
+        """A sampling weight for each face, which makes up for CelebA's leaning to the young, pale and frontal."""
+        sample = self._pixels[:, :, ::8, ::8]
+        skin = sample[:, 3] == 1
+        lightness = (sample[:, :3].float().mean(1) * skin).sum((1, 2)) / skin.sum((1, 2)).clamp(min=1)
+        rare = [
+            bool(row["glasses"]) + (not row["id"].startswith("celebahq/")) / 2 + (abs(row["yaw"] or 0) > 25) / 4
+            for row in self._facts
+        ]
+        return 1 + torch.tensor(rare, device=skin.device) + ((130 - lightness) / 35).clamp(0, 1.2)
+
+    def partners(self, count: int) -> Tensor:
+        """For each face, `count` others of the same person, the nearest in yaw; itself if there is none."""
+        people = defaultdict(list)
+        for index, row in enumerate(self._facts):
+            people[row["id"] if row["person"] is None else row["person"]].append(index)
+        yaws = np.array([row["yaw"] or 0 for row in self._facts])
+        table = np.empty((len(yaws), count), np.int64)
+        for group in map(np.array, people.values()):
+            for index in group:
+                others = group[group != index] if len(group) > 1 else group
+                table[index] = np.resize(others[np.argsort(np.abs(yaws[others] - yaws[index]))], count)
+        return torch.from_numpy(table).to(self._pixels.device)
+
+
+class LargeBank:
+    """Faces at high resolution, without labels."""
+
+    def __init__(self, source: Source) -> None:
+        rows = tables.read_large(source.folder)
+
+        def decode(index: int) -> np.ndarray:
+            return cv2.resize(rows[index].image(), (LARGE_SIDE,) * 2, interpolation=cv2.INTER_AREA).transpose(2, 0, 1)
+
+        self._pixels = _stack(len(rows), (3, LARGE_SIDE, LARGE_SIDE), decode, source.device)
+
+    def draw(self, count: int, dice: Dice) -> Tensor:
+        return to_colours(self._pixels.index_select(0, dice.integers(len(self._pixels), count)))
 
 
 class PhotoBank:

@@ -84,13 +84,13 @@ def _run(trainer: Trainer, run: Path, pause_after: Length) -> None:
         while not ends():
             figures = trainer.take_step()
             trainer.seconds = trainer.team.agree(first_second + time.monotonic() - began)
-            if trainer.skipped_in_a_row >= MOST_SKIPPED_STEPS:
+            if trainer.step % MOST_SKIPPED_STEPS == 0 and trainer.skipped_in_a_row >= MOST_SKIPPED_STEPS:
                 raise FacemendError(
                     f"{run}: the loss stays NaN at step {trainer.step}; the last good checkpoint is kept"
                 )
             if monitor:
                 monitor.record(figures)
-                if not trainer.skipped_in_a_row and (ends() or trainer.seconds - last_saved >= SAVE_SECONDS):
+                if (ends() or trainer.seconds - last_saved >= SAVE_SECONDS) and not trainer.skipped_in_a_row:
                     trainer.checkpoint().save(run)
                     monitor.report()
                     last_saved = trainer.seconds

@@ -42,6 +42,7 @@ class Update:
 
     part: str
     losses: dict[str, Tensor]
+    figures: dict[str, Tensor] | None = None  # What to log, if not the losses.
 
 
 class Network(nn.Module, ABC):
@@ -67,6 +68,7 @@ class Recipe(ABC):
     network_type: ClassVar[type[Network]]
     presets: ClassVar[dict[str, dict[str, Any]]] = {}  # Named changes to the default options.
     gradient_limit: ClassVar[float] = 5.0
+    replayable: ClassVar[bool] = True  # Whether `updates` never waits for the device, and so fits in a CUDA graph.
 
     def __init__(self, options: Any, source: Source) -> None:
         self.options = options
@@ -84,7 +86,7 @@ class Recipe(ABC):
         """An augmented batch."""
 
     @abstractmethod
-    def updates(self, batch: Any, step: int) -> Iterator[Update]:
+    def updates(self, batch: Any, step: Tensor) -> Iterator[Update]:
         """One step. The loop applies each update before it asks for the next."""
 
     @abstractmethod

@@ -8,6 +8,7 @@ from typing import Any
 from facemend.errors import FacemendError
 from facemend.training.context_encoder.recipe import ContextEncoderRecipe
 from facemend.training.degnet.recipe import DegnetRecipe
+from facemend.training.detail.recipe import DetailRecipe
 from facemend.training.fcenet.recipe import FcenetRecipe
 from facemend.training.finder.recipe import FinderRecipe
 from facemend.training.geometry.recipe import GeometryRecipe
@@ -18,6 +19,7 @@ RECIPES: dict[str, type[Recipe]] = {
     "finder": FinderRecipe,
     "geometry": GeometryRecipe,
     "painter": PainterRecipe,
+    "detail": DetailRecipe,
     "fcenet": FcenetRecipe,
     "degnet": DegnetRecipe,
     "context-encoder": ContextEncoderRecipe,

@@ -39,7 +39,7 @@ class Team:
 def autocast(device: torch.device) -> torch.autocast:
     """bfloat16, except on a CPU for which PyTorch has no fast kernels for it."""
     supported = device.type == "cuda" or torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=supported)
+    return torch.autocast(device.type, torch.bfloat16, enabled=supported, cache_enabled=False)
 
 
 @contextmanager
@@ -48,7 +48,6 @@ def join() -> Iterator[Team]:
     if torch.cuda.is_available():
         device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", "0")))
         torch.cuda.set_device(device)
-        torch.backends.cudnn.benchmark = True
     if not distributed.is_torchelastic_launched():
         yield Team(device)
         return

@@ -1,6 +1,7 @@
 """Training the finder."""
 
 from collections.abc import Iterator
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -21,6 +22,7 @@ FAR = 0.55  # Cells beyond this many are background; those between are left alon
 class FinderRecipe(Recipe):
     options_type = FinderOptions
     network_type = FinderNetwork
+    presets: ClassVar[dict[str, dict[str, Any]]] = {"gpu": {"batch": 256, "rate": 0.006, "hole_bank": 32768}}
 
     def __init__(self, options: FinderOptions, source: Source) -> None:
         super().__init__(options, source)
@@ -30,7 +32,7 @@ class FinderRecipe(Recipe):
     def draw(self, count: int, dice: Dice) -> Scenes:
         return self.scenes.draw(count, dice)
 
-    def updates(self, batch: Scenes, step: int) -> Iterator[Update]:
+    def updates(self, batch: Scenes, step: Tensor) -> Iterator[Update]:
         output = self.network(batch.image, batch.hole).float().flatten(2).mT
         half_sides = batch.axes.abs()
         distances = torch.cdist(torch.view_as_real(self.cells)[None], torch.view_as_real(batch.centres).float())

@@ -1,6 +1,7 @@
 """Training the geometry network."""
 
 from collections.abc import Iterator
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -31,6 +32,7 @@ def parsing_losses(logits: Tensor, labels: Tensor) -> dict[str, Tensor]:
 class GeometryRecipe(Recipe):
     options_type = GeometryOptions
     network_type = GeometryNetwork
+    presets: ClassVar[dict[str, dict[str, Any]]] = {"gpu": {"batch": 256, "rate": 0.006, "hole_bank": 32768}}
 
     def __init__(self, options: GeometryOptions, source: Source) -> None:
         super().__init__(options, source)
@@ -40,14 +42,14 @@ class GeometryRecipe(Recipe):
     def draw(self, count: int, dice: Dice) -> Samples:
         return self.samples.draw(count, dice)
 
-    def updates(self, batch: Samples, step: int) -> Iterator[Update]:
+    def updates(self, batch: Samples, step: Tensor) -> Iterator[Update]:
         labelled, faces = len(batch.landmarks), len(batch.landmarks) + len(batch.five_points)
         points, logits, presence = self.network(batch.image, batch.hole, labelled)
         error = (points[:labelled] - torch.view_as_real(batch.landmarks)).norm(dim=2).mean()
         five_points = (self.to_five_points[:, :, None] * points[labelled:faces, None]).sum(2)
         is_face = (torch.arange(len(presence), device=presence.device) < faces).float()
         losses = {
-            "landmarks": 10 * error,
+            "landmarks": 25 * error,
             "five points": 0.8 * (five_points - torch.view_as_real(batch.five_points)).norm(dim=2).mean(),
             "presence": functional.binary_cross_entropy_with_logits(presence, is_face, batch.presence_weight),
         }

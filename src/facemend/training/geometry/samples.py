@@ -51,6 +51,8 @@ class SampleMaker:
         places = max(1, count - labelled - real - 3 * wrong)
         jitter = Windows.jittered(JITTER * dice.uniform(labelled) ** 1.5, dice)
         faces = augment.crop_faces(self.faces.draw(labelled, dice), jitter, GEOMETRY_SIZE)
+        bent = slice(labelled - max(1, labelled // 2), labelled)
+        faces[bent] = augment.bent(faces[bent], dice)
         turned = augment.crop_faces(self.faces.draw(2 * wrong, dice), _misframed(2 * wrong, dice), GEOMETRY_SIZE)
         in_photos, five_points = self._in_photos(Windows.jittered(JITTER * dice.uniform(real), dice), dice)
         elsewhere, is_clear = self._elsewhere(places, dice)
@@ -64,7 +66,8 @@ class SampleMaker:
         image, beyond = (torch.cat(each) for each in zip(*parts, strict=True))
         total = len(image)
         beyond |= augment.cut_by_frame(total, GEOMETRY_SIZE, 0.2, dice)
-        drawn = self.holes.draw(total, dice) * dice.chance(0.8, total, 1, 1, 1)
+        drawn = self.holes.draw(total, dice) * dice.chance(0.9, total, 1, 1, 1)
+        drawn[bent].zero_()  # Under a hole, a warp would be only noise.
         hole = torch.maximum(drawn, beyond)
         weight = functional.pad(is_clear.float(), (total - places, 0), value=1)
         image = augment.recolour(image, 1.2, dice) * (1 - hole)

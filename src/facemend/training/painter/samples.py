@@ -1,0 +1,136 @@
+"""Crops for the painter, each with a hole, a geometry and a guide."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from facemend.face import flow, parsing
+from facemend.face.alignment import CROP
+from facemend.training import augment
+from facemend.training.augment import Windows
+from facemend.training.banks import FaceBank, Faces, HoleBank, Source
+from facemend.training.dice import Dice
+from facemend.training.geometry.network import GeometryNetwork, GeometryOptions
+from facemend.training.painter.network import PainterOptions
+from facemend.training.recipe import place
+from facemend.training.start import Start
+from facemend.training.team import autocast
+
+JITTER = 0.06  # By how much the refined alignment is expected to miss; see `Windows.jittered`.
+PARTNERS = 3
+_INNER_MOUTH = parsing.CLASSES.index("inner mouth")
+
+
+@dataclass(frozen=True)
+class Samples:
+    truth: Tensor
+    hole: Tensor  # All that is hidden, with what lies beyond the picture.
+    scored: Tensor  # The part of the hole whose truth is known.
+    parsing: Tensor
+    guide: Tensor
+    noise: Tensor
+    modes: Tensor
+    corner: Tensor  # N x 2: the first row and column of a patch around a hidden pixel.
+
+    def painted_by(self, network: nn.Module) -> Tensor:
+        filled, _ = network(self.truth * (1 - self.hole), self.hole, self.parsing, self.guide, self.noise, self.modes)
+        return torch.lerp(self.truth, filled, self.scored)
+
+
+def _shipped_estimator(device: torch.device) -> nn.Module:
+    start = Start.read("shipped", "geometry")
+    network = GeometryNetwork(GeometryOptions(widths=tuple(start.architecture["widths"])))
+    start.load_into(nn.ModuleDict({"network": network}))
+    place(network, device)
+    return network.requires_grad_(False).eval()
+
+
+def _each(choice: Tensor) -> Tensor:
+    return choice.view(-1, 1, 1, 1)
+
+
+def with_visibility(image: Tensor, visible: Tensor) -> Tensor:
+    return torch.cat([image * visible, visible.float()], 1)
+
+
+def laid_over(layers: Tensor, own: Tensor, wanted: Tensor) -> Tensor:
+    """Pictures warped so that their `own` landmarks lie at the `wanted` ones."""
+    steps = augment.unit_grid(flow.GRID, layers.device)[0].real
+    shifts = flow.flow_through(torch.view_as_real(wanted), torch.view_as_real(own - wanted), steps)
+    shifts = functional.interpolate(shifts.mT.unflatten(2, (flow.GRID, flow.GRID)), CROP, mode="bilinear")
+    grid = torch.view_as_real(augment.unit_grid(CROP, layers.device)) + shifts.permute(0, 2, 3, 1)
+    return functional.grid_sample(layers, grid, align_corners=False)
+
+
+class SampleMaker:
+    def __init__(self, source: Source, options: PainterOptions) -> None:
+        self.options = options
+        self.estimator = _shipped_estimator(source.device)
+        self.faces = FaceBank(source)
+        self.rarities, self.partners = self.faces.rarities(), self.faces.partners(PARTNERS)
+        self.holes = HoleBank(source, options.hole_bank)
+        # The features of a face matter more than its background.
+        self.interest = 0.3 + torch.exp(-(augment.unit_grid(CROP // 4, source.device) - 0.15j).abs().square() / 0.2)
+
+    def draw(self, count: int, dice: Dice) -> Samples:
+        index = dice.weighted(self.rarities, count)
+        faces = self._jittered(self.faces.take(index), dice)
+        truth = augment.grain(augment.recolour(augment.soften(faces.image, 0.1, 2.0, dice), 0.6, dice), 0.3, 0.05, dice)
+        beyond = (faces.parsing == parsing.OUTSIDE) | augment.cut_by_frame(count, CROP, 0.1, dice)
+        exact = ~dice.chance(self.options.estimated, count)
+        # An edit that opens a mouth paints just what lies between the lips.
+        opened = functional.max_pool2d((faces.parsing == _INNER_MOUTH).float(), 3, 1, 1)
+        edited = exact & dice.chance(0.2, count) & (opened.sum((1, 2, 3)) > 150)
+        scored = torch.where(_each(edited), opened, self.holes.draw(count, dice)) * ~beyond
+        hole = scored + beyond
+        labels, points = self.estimate(truth, hole)
+        labels = torch.where(exact[:, None, None], faces.parsing[:, 0, ::2, ::2], labels)
+        points = torch.where(exact[:, None], faces.landmarks, points)
+        guide, kinds = self._guides(index, Faces(truth, faces.parsing, faces.landmarks), hole, points, dice)
+        modes = torch.stack([exact, *kinds], 1).float()
+        return Samples(truth, hole, scored, labels, guide, dice.uniform(*hole.shape), modes, self._corner(scored, dice))
+
+    def estimate(self, truth: Tensor, hole: Tensor) -> tuple[Tensor, Tensor]:
+        """The parsing and landmarks that the geometry network gives."""
+        inputs = (functional.avg_pool2d(each, 2) for each in (truth * (1 - hole), hole))
+        with autocast(truth.device):
+            points, logits, _ = self.estimator(*inputs)
+        return logits.max(1).indices.byte(), torch.view_as_complex(points.contiguous())
+
+    @staticmethod
+    def _jittered(faces: Faces, dice: Dice) -> Faces:
+        """Resampling softens a picture, so only some are moved."""
+        count = len(faces.image)
+        moved = slice(count - (3 * count + 4) // 8, count)
+        jitter = Windows.jittered(JITTER * dice.uniform(count - moved.start, low=0.5), dice)
+        faces[moved] = augment.crop_faces(faces[moved], jitter, CROP, "bicubic")
+        return faces
+
+    def _guides(
+        self, index: Tensor, faces: Faces, hole: Tensor, points: Tensor, dice: Dice
+    ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
+        """The guides, which of them are other photos, and which are the same photo, a little warped and recoloured."""
+        count = len(index)
+        partner = self.partners[index, dice.integers(PARTNERS, count)]
+        referenced = dice.chance(self.options.referenced, count)
+        other = referenced & (partner != index) & dice.chance(0.8, count)
+        same = referenced & ~other
+        second = self.faces.take(partner)
+        image = augment.recolour(torch.where(_each(other), second.image, faces.image), 0.5, dice)
+        visible = torch.where(_each(other), second.parsing, faces.parsing) != parsing.OUTSIDE
+        layers = torch.where(
+            _each(referenced), with_visibility(image, visible), with_visibility(faces.image, 1 - hole).flip(3)
+        )
+        slip = torch.view_as_complex(dice.normal(*points.shape, 2) + dice.normal(count, 1, 2) / 2)
+        slipped = points + slip * dice.log_uniform(count, 1, low=0.001, high=0.02)
+        own = torch.where(other[:, None], second.landmarks, self.faces.mirrored(points))
+        return laid_over(layers, torch.where(same[:, None], slipped, own), points), (other, same)
+
+    def _corner(self, scored: Tensor, dice: Dice) -> Tensor:
+        """Odd offsets keep the losses' strides from imprinting a grid."""
+        side, cells = self.options.patch, CROP // 4
+        cell = dice.weighted((scored[:, 0, ::4, ::4] * self.interest + 1e-6).flatten(1), 1)
+        corner = (4 * torch.cat([cell // cells, cell % cells], 1) - side // 2).clamp(0, CROP - side)
+        return corner + dice.integers(7, len(cell), 2) - 3
