@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from facemend.errors import FacemendError, FacemendWarning
 
 if TYPE_CHECKING:
-    from facemend.pipeline.api import Face, analyze, fill
+    from facemend.pipeline.api import Face, analyze, edit, fill
 
-__all__ = ["Face", "FacemendError", "FacemendWarning", "analyze", "fill"]
+__all__ = ["Face", "FacemendError", "FacemendWarning", "analyze", "edit", "fill"]
 
 
 def __getattr__(name: str) -> Any:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from facemend.errors import FacemendError
 
+EXAMPLE = Path(__file__).parent / "example"
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
@@ -26,6 +28,13 @@ def atomic(path: Path) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise FacemendError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+def sweep_scraps(folder: Path) -> None:
+    """Remove the scratch files that a killed process left."""
+    for scrap in folder.glob(f".{'[0-9a-f]' * 32}.part"):
+        if scrap.is_file():
+            scrap.unlink(missing_ok=True)
 
 
 def refuse_existing(path: Path, overwrite: bool) -> None:

@@ -2,15 +2,16 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from PIL import Image
-from scenes import ASTRONAUT
+from scenes import ASTRONAUT, posed
 
 from facemend.datasets import holes, tables
 from facemend.evaluation import protocols
 from facemend.evaluation.geometry import confusion, landmark_error, mean_f1
 from facemend.evaluation.lpips import Lpips
-from facemend.evaluation.metrics import mask_rank, pixel_scores
+from facemend.evaluation.metrics import frechet_distance, mask_rank, pixel_scores
 
 
 def test_pixel_scores_have_their_closed_forms():
@@ -109,3 +110,40 @@ def test_another_tools_outputs_are_scored_on_the_exported_holes(cli, data):
     assert "$a&amp;b&#39;/" in page
     assert "Quoted, not rerun" in page
     assert "has no rectangles/00000.png" in cli(*common, "-o", "other", "--outputs", "nowhere").stderr
+
+
+def test_the_frechet_distance_of_known_gaussians():
+    points = np.random.default_rng(0).normal(size=(500, 6))
+    points -= points.mean(axis=0)
+    assert frechet_distance(points, points[::-1]) == pytest.approx(0, abs=1e-9)
+    assert frechet_distance(points, 3 * points + 2) == pytest.approx(6 * 2**2 + 2**2 * np.cov(points.T).trace())
+
+
+def test_steering_portraits_and_groups_are_scored(cli, data):
+    table = pq.read_table(data / "faces/val.parquet").slice(0, 2)
+    for name, column in {"person": [7, 7], "yaw": [0, 3], "group": ["a", "b"]}.items():
+        table = table.append_column(name, [column])
+    for folder in ("faces", "portraits"):
+        Path("data", folder).mkdir(parents=True)
+    pq.write_table(table, "data/faces/val.parquet")
+    Image.fromarray(posed(3, 0, (560, 560))[0]).save("data/portraits/one.jpg")
+    assert (
+        cli(
+            "eval",
+            "--data",
+            "data",
+            "-o",
+            "report",
+            *(f"--task={each}" for each in ("steering", "portraits", "groups")),
+        ).exit_code
+        == 0
+    )
+    rows = {name: each["rows"] for name, each in json.loads(Path("report/report.json").read_text())["tables"].items()}
+    assert 0.6 < rows["obedience-0"]["mouth_open +0.7"]["estimated again"] < 1.3
+    assert (
+        rows["references-0"]["other photo, mouth"]["LPIPS with"]
+        < rows["references-0"]["other photo, mouth"]["LPIPS without"]
+    )
+    assert 0 < rows["symmetry-0"]["as filled"]["mean colour"] < 30
+    assert 0.3 < rows["portraits-0"]["cheek"]["fine detail"] < 3
+    assert sum(each["over the mean"] for each in rows["groups-0"].values()) == pytest.approx(2)

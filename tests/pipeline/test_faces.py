@@ -144,3 +144,9 @@ def test_a_smooth_wall_does_not_get_the_grain_of_a_rough_one():
 def test_no_second_face_is_seen_in_a_large_hole(region):
     photo, frame, _ = posed(5, 0, (1000, 1000))
     assert len(facemend.analyze(photo, region_mask(region, frame, photo.shape))) == 1
+
+
+@pytest.mark.parametrize("model", ["fcenet", "degnet"])
+def test_the_papers_models_fill_an_ordinary_photo(model):
+    ours = error(fill_quietly(ASTRONAUT, mask := region_mask("eyes"), model), ASTRONAUT, mask)
+    assert ours < 0.8 * error(facemend.fill(ASTRONAUT, mask, "telea"), ASTRONAUT, mask)

@@ -16,6 +16,8 @@ from torch.nn import functional
 
 from facemend.errors import FacemendError
 
+IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
 
 def _download(repository: str) -> str:
     """A machine with no network can name a folder of weight files instead, which need hold only the layers used."""
@@ -47,8 +49,8 @@ class Backbone(nn.Module, ABC):
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1) * 2 - 1)
-        self.register_buffer("deviation", torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1) * 2)
+        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN).view(3, 1, 1) * 2 - 1)
+        self.register_buffer("deviation", torch.tensor(IMAGENET_DEVIATION).view(3, 1, 1) * 2)
 
     def forward(self, image: Tensor) -> list[Tensor]:
         return list(self.stages(((image - self.mean) / self.deviation).contiguous(memory_format=torch.channels_last)))
@@ -58,16 +60,16 @@ class Backbone(nn.Module, ABC):
 
 
 class Vgg16(Backbone):
-    """The last ReLU of each of the first `depth` stages."""
+    """The last ReLU of each stage."""
 
+    widths = (64, 128, 256, 512, 512)
     _LAYERS = ((0, 2), (5, 7), (10, 12, 14), (17, 19, 21), (24, 26, 28))
 
-    def __init__(self, depth: int = 5) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.widths = (64, 128, 256, 512, 512)[:depth]
         self.blocks = nn.ModuleList()
         with safe_open(_download("timm/vgg16.tv_in1k"), "pt") as file:
-            for indices in self._LAYERS[:depth]:
+            for indices in self._LAYERS:
                 block = nn.Sequential()
                 for index in indices:
                     weight, bias = (file.get_tensor(f"features.{index}.{name}") for name in ("weight", "bias"))

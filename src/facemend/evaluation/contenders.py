@@ -24,17 +24,17 @@ class Outcome:
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # As in `Painting`.
 
 
-Contender = Callable[[Case, int], Outcome]  # Of a case and a seed.
+Contender = Callable[[Case], Outcome]
 
 
 def contender(name: str) -> Contender:
     return _patchmatch if name == "patchmatch" else partial(_fill, load_model(name))
 
 
-def _fill(model: Model, case: Case, seed: int) -> Outcome:
+def _fill(model: Model, case: Case) -> Outcome:
     """All that `facemend.fill` does with arrays."""
     photo = read_photo(case.masked)
-    filled = fill_photo(photo, read_mask(case.hole, photo.size), model, seed=seed, aligned=case.protocol.aligned)
+    filled = fill_photo(photo, read_mask(case.hole, photo.size), model, aligned=case.protocol.aligned)
     return Outcome(
         filled.photo.pixels, filled.paintings[0].extras if case.protocol.aligned and filled.paintings else {}
     )
@@ -44,8 +44,8 @@ def _pasted_back(image: np.ndarray, case: Case) -> Outcome:
     return Outcome(np.where(case.hole[..., None] > 0, image, case.truth))
 
 
-def _patchmatch(case: Case, seed: int) -> Outcome:
-    return _pasted_back(inpaint_pyramid(case.masked, case.hole > 0, seed=seed), case)
+def _patchmatch(case: Case) -> Outcome:
+    return _pasted_back(inpaint_pyramid(case.masked, case.hole > 0, seed=0), case)
 
 
 def export_holes(cases: Iterable[Case], folder: Path) -> None:
@@ -59,7 +59,7 @@ def outputs_in(folder: Path) -> Contender:
     """Another tool's fills, named as `export_holes` named the masked faces, in any picture format."""
     files = {path.relative_to(folder).with_suffix("").as_posix(): path for path in sorted(folder.glob("*/*.*"))}
 
-    def read(case: Case, seed: int) -> Outcome:
+    def read(case: Case) -> Outcome:
         if case.stem not in files:
             raise FacemendError(f"{folder}: has no {case.stem}.png")
         photo = read_photo(files[case.stem])

@@ -10,9 +10,9 @@ from facemend.datasets import holes
 from facemend.datasets.tables import FaceRow
 from facemend.evaluation import sheets
 from facemend.evaluation.sheets import Cell
-from facemend.face import parsing, regions
+from facemend.face import parsing, regions, sliders
 from facemend.face.alignment import CROP, Frame
-from facemend.face.edits import Shape
+from facemend.face.edits import Shape, with_part_of
 from facemend.models.catalogue import Model
 from facemend.models.interface import Guidance
 from facemend.pictures.photo import Photo
@@ -29,13 +29,20 @@ def _thick_brows(shape: Shape, donor: Shape) -> Shape:
     return Shape(shape.landmarks, labels)
 
 
+def _slid(**amounts: float) -> Callable[[Shape, Shape], Shape]:
+    return lambda shape, _: shape.moved_to(sliders.slid(shape.landmarks, amounts))
+
+
 # The region that is masked, and the new shape from the face's own and a donor's.
 EDITS: dict[str, tuple[str, Callable[[Shape, Shape], Shape]]] = {
-    "smaller eyes": ("eyes", lambda shape, _: shape.scaled("eyes", 0.85, 0.45)),
+    "narrowed eyes": ("eyes", _slid(eye_open=-1)),
     "repainted brows": ("eyes", _thick_brows),
-    "wider nose": ("nose", lambda shape, _: shape.scaled("nose", 1.3, 1)),
-    "donor's mouth": ("mouth", lambda shape, donor: shape.with_part_of(donor, "mouth")),
-    "narrower face": ("lower-face", lambda shape, _: shape.scaled("shape", 0.87, 1)),
+    "wider nose": ("nose", _slid(nose_width=1)),
+    "donor's mouth": (
+        "mouth",
+        lambda shape, donor: shape.moved_to(with_part_of(shape.landmarks, donor.landmarks, "mouth")),
+    ),
+    "narrower face": ("lower-face", _slid(face_width=-1)),
 }
 
 

@@ -28,10 +28,10 @@ POSES_PER_PORTRAIT = 6
 Trials = Iterator[tuple[str, bool]]
 
 
-def _search(image: np.ndarray, hole: np.ndarray, model: Model, wanted: np.ndarray | None = None) -> list[Face]:
+def _search(image: np.ndarray, hole: np.ndarray, model: Model, everywhere: bool = False) -> list[Face]:
     photo = Photo(image)
-    found = find_faces(Canvas(photo, hole), model, hole if wanted is None else wanted)
-    return [Face(each.frame, each.geometry, photo.size) for each in found]
+    found = find_faces(Canvas(photo, hole), model, everywhere)
+    return [Face(each.frame, each.geometry.shape(), photo.size) for each in found]
 
 
 def overlap(one: np.ndarray, other: np.ndarray) -> float:
@@ -78,7 +78,7 @@ def portrait_trials(files: Iterable[Path], model: Model, seed: int) -> Trials:
     for file in files:
         image = read_photo(file).pixels
         nothing = np.zeros(image.shape[:2], np.uint8)
-        faces = _search(image, nothing, model, wanted=nothing + 1)
+        faces = _search(image, nothing, model, everywhere=True)
         yield "portraits: found untouched", bool(faces)
         for _ in range(POSES_PER_PORTRAIT if faces else 0):
             face = max(faces, key=lambda each: each.frame.side)

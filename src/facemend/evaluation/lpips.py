@@ -22,19 +22,20 @@ def _channel_weights() -> dict[str, Tensor]:
 
 
 class Lpips(nn.Module):
-    """With a `depth` below 5, only the first stages' share of the distance."""
-
-    def __init__(self, depth: int = 5) -> None:
+    def __init__(self) -> None:
         super().__init__()
         weights = _channel_weights()
-        self.backbone = Vgg16(depth)
-        self.weights = nn.ParameterList(weights[f"lin{stage}.model.1.weight"].flatten() for stage in range(depth))
+        self.backbone = Vgg16()
+        self.weights = nn.ParameterList(weights[f"lin{stage}.model.1.weight"].flatten() for stage in range(5))
         self.requires_grad_(False)
 
     def features(self, image: Tensor) -> list[Tensor]:
         """Of pictures between -1 and 1: N x H x W x C at each stage, of unit length."""
         stages = (stage.permute(0, 2, 3, 1) for stage in self.backbone(image))
-        return [stage * (torch.linalg.vector_norm(stage, dim=3, keepdim=True) + 1e-10).reciprocal() for stage in stages]
+        return [stage * (stage.float().square().sum(3, keepdim=True) + 1e-10).rsqrt() for stage in stages]
+
+    def forward(self, ones: Tensor, others: Tensor) -> Tensor:
+        return self.distance(self.features(ones), self.features(others))
 
     def distance(self, ones: Sequence[Tensor], others: Sequence[Tensor]) -> Tensor:
         stages = zip(ones, others, self.weights, strict=True)

@@ -38,7 +38,10 @@ def _plot_url(sections: Sequence[Section]) -> str | None:
         return None
     figure = Figure((12, 1.6 + 0.35 * len(fills)), layout="constrained")
     contenders = list(next(iter(fills.values())))
-    for axes, (metric, title) in zip(figure.subplots(1, len(PLOTTED), sharey=True), PLOTTED.items(), strict=True):
+    plotted = {
+        metric: title for metric, title in PLOTTED.items() if metric in next(iter(fills.values()))[contenders[0]]
+    }
+    for axes, (metric, title) in zip(figure.subplots(1, len(plotted), sharey=True), plotted.items(), strict=True):
         lines = [
             axes.plot([table[name][metric] for table in fills.values()], list(fills), "o")[0] for name in contenders
         ]

@@ -45,6 +45,9 @@ class Box(NamedTuple):
     def cut_to(self, other: "Box") -> "Box":
         return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
 
+    def joined(self, other: "Box") -> "Box":
+        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
     def seen_from(self, other: "Box") -> "Box":
         return Box(self.left - other.left, self.top - other.top, self.right - other.left, self.bottom - other.top)
 

@@ -3,18 +3,28 @@
 import io
 import os
 import struct
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
 import pillow_heif
 from PIL import Image, ImageCms, UnidentifiedImageError
 
-from facemend.errors import FacemendError
+from facemend.errors import FacemendError, TooLargeError
 from facemend.pictures.metadata import Metadata, displayed, orientation_of
 
-Picture = str | os.PathLike[str] | Image.Image | np.ndarray
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that is only in memory."""
+
+    name: str
+    content: bytes = field(repr=False)
+
+
+Picture = str | os.PathLike[str] | Image.Image | np.ndarray | Upload
 
 MOST_PIXELS = 200_000_000
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "BMP", "GIF", "PPM", "JPEG2000")
@@ -25,10 +35,19 @@ if Image.MAX_IMAGE_PIXELS:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS // 2)
 
 
+def pictures_in(folder: Path) -> list[Path]:
+    """The files that are named as pictures, in sub-folders too. Hidden files and folders are left out."""
+    suffixes = {suffix for suffix, name in Image.registered_extensions().items() if name in (*FORMATS, "MPO")}
+    files = (each for each in sorted(folder.rglob("*")) if each.suffix.lower() in suffixes and not each.is_dir())
+    return [each for each in files if not any(part.startswith(".") for part in each.relative_to(folder).parts)]
+
+
 def name_of(picture: Picture, role: str) -> str:
     """What messages call a picture."""
     if isinstance(picture, str | os.PathLike):
         return os.fspath(picture)
+    if isinstance(picture, Upload):
+        return picture.name or f"the {role}"
     return str(getattr(picture, "filename", "") or f"the {role}")
 
 
@@ -40,14 +59,17 @@ def decode(picture: Picture, role: str) -> tuple[np.ndarray, Metadata]:
             raise FacemendError(f"{name}: must be height x width, with up to 4 channels, but has shape {picture.shape}")
         _check_size(name, picture.shape[1], picture.shape[0])
         return np.atleast_3d(picture), Metadata()
-    if not isinstance(picture, str | os.PathLike | Image.Image):
+    if not isinstance(picture, str | os.PathLike | Image.Image | Upload):
         raise FacemendError(f"{name}: must be a path, a PIL image or a NumPy array, not {type(picture).__name__}")
     try:
-        return _pixels(picture, name) if isinstance(picture, Image.Image) else _read(Path(picture), name)
+        if isinstance(picture, Image.Image):
+            return _pixels(picture, name)
+        with io.BytesIO(picture.content) if isinstance(picture, Upload) else Path(picture).open("rb") as file:
+            return _read(file, name)
     except FacemendError:
         raise
     except Image.DecompressionBombError as error:
-        raise FacemendError(f"{name}: has more than the limit of {MOST_PIXELS // 10**6} megapixels") from error
+        raise TooLargeError(f"{name}: has more than the limit of {MOST_PIXELS // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
         raise FacemendError(f"{name}: not a picture that facemend can read, or damaged or cut short") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error, ImageCms.PyCMSError) as error:
@@ -57,13 +79,14 @@ def decode(picture: Picture, role: str) -> tuple[np.ndarray, Metadata]:
 
 def _check_size(name: str, width: int, height: int) -> None:
     if not 0 < width * height <= MOST_PIXELS:
-        raise FacemendError(f"{name}: is {width}x{height}; the limit is {MOST_PIXELS // 10**6} megapixels")
+        raise TooLargeError(f"{name}: is {width}x{height}; the limit is {MOST_PIXELS // 10**6} megapixels")
 
 
-def _read(path: Path, name: str) -> tuple[np.ndarray, Metadata]:
-    if path.is_file() and not path.stat().st_size:
+def _read(file: BinaryIO, name: str) -> tuple[np.ndarray, Metadata]:
+    file = file if file.seekable() else io.BytesIO(file.read())
+    if not file.read(1):
         raise FacemendError(f"{name}: the file is empty")
-    with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
+    with Image.open(file, formats=FORMATS) as image:
         if _has_pages(image):
             raise FacemendError(f"{name}: has several frames or pages; save the one to fill as a file of its own")
         is_deep_colour = image.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in image.tile)
@@ -71,7 +94,8 @@ def _read(path: Path, name: str) -> tuple[np.ndarray, Metadata]:
             return _pixels(image, name)
         # Pillow reads 16-bit colour as 8 bits. It still checks the file and reads the metadata.
         _, metadata = _pixels(image, name)
-        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+        file.seek(0)
+        pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
         if pixels is None:
             raise FacemendError(f"{name}: its 16-bit colour cannot be decoded")
         pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB if pixels.shape[2] == 3 else cv2.COLOR_BGRA2RGBA)

@@ -18,8 +18,6 @@ SOLID = 72  # Compression noise stays below this.
 def read_mask(picture: Picture, size: tuple[int, int], *, grow: int = 0, invert: bool = False) -> np.ndarray:
     """The share of the fill in each pixel of a photo of `size`, as uint8. All that is not zero is the hole."""
     name = name_of(picture, "mask")
-    if not 0 <= grow <= max(size):
-        raise FacemendError(f"a mask can grow by 0 to {max(size)} pixels, not {grow}")
     paint = _paint(decode(picture, "mask")[0], name)
     width, height = paint.shape[::-1]
     # Either side may have been rounded when the smaller picture was made from the larger.
@@ -32,7 +30,7 @@ def read_mask(picture: Picture, size: tuple[int, int], *, grow: int = 0, invert:
     if cv2.countNonZero(mask) > MOST_HIDDEN * mask.size:
         advice = "leave out --invert" if invert else "white means fill, so perhaps you want --invert"
         raise FacemendError(f"{name}: hides over {MOST_HIDDEN:.0%} of the photo; {advice}")
-    return _grown(mask, grow) if grow else mask
+    return grown(mask, grow)
 
 
 def _from(paint: np.ndarray, level: int) -> np.ndarray:
@@ -80,9 +78,13 @@ def _cleaned(paint: np.ndarray) -> tuple[np.ndarray, bool]:
     return mask, False
 
 
-def _grown(mask: np.ndarray, pixels: int) -> np.ndarray:
+def grown(mask: np.ndarray, pixels: int) -> np.ndarray:
+    """Widen a mask in place."""
+    if not 0 <= pixels <= max(mask.shape):
+        raise FacemendError(f"a mask can grow by 0 to {max(mask.shape)} pixels, not {pixels}")
     whole = Box.whole(mask)
-    part = whole.shrunk_to(mask).grown(pixels).cut_to(whole).slices
-    distance = cv2.distanceTransform(~_from(mask[part], 1), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    mask[part][distance < pixels + 0.5] = 255
+    if pixels and (area := whole.shrunk_to(mask)).area:
+        part = area.grown(pixels).cut_to(whole).slices
+        distance = cv2.distanceTransform(~_from(mask[part], 1), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+        mask[part][distance < pixels + 0.5] = 255
     return mask

@@ -41,6 +41,7 @@ class Metadata:
     exif: bytes | None = None
     dpi: tuple[float, float] | None = None
     jpeg: JpegCoding | None = None
+    format: str | None = None  # Pillow's name of the source's.
 
     @classmethod
     def of(cls, image: Image.Image) -> "Metadata":
@@ -55,7 +56,7 @@ class Metadata:
             jpeg = JpegCoding(image.quantization, max(0, JpegImagePlugin.get_sampling(image)), orientation_of(image))
         x, y = map(float, image.info.get("dpi", (0, 0)))
         dpi = (x, y) if x > 1 and y > 1 else None
-        return cls(image.info.get("icc_profile") or None, kept.tobytes() if kept else None, dpi, jpeg)
+        return cls(image.info.get("icc_profile") or None, kept.tobytes() if kept else None, dpi, jpeg, image.format)
 
     def save_options(self) -> dict[str, Any]:
         """As Pillow names them."""

@@ -2,7 +2,7 @@
 
 import io
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, BinaryIO
 
 import cv2
@@ -27,13 +27,19 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 _LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383, "HEIF": 16384, "AVIF": 32768}
 
 
-def format_for(photo: Photo, path: Path) -> str:
-    """Pillow's name of the format for `path`, if the photo can be written in it."""
-    name = Image.registered_extensions().get(path.suffix.lower(), "")
-    if name not in _OPTIONS:
+def is_writable(path: PurePath) -> bool:
+    return Image.registered_extensions().get(path.suffix.lower()) in _OPTIONS
+
+
+def format_for(photo: Photo | None, path: PurePath) -> str:
+    """Pillow's name of the format for `path`, if the photo, or without one any, can be written in it."""
+    if not is_writable(path):
         raise FacemendError(f"{path}: cannot write this format; use .png, .jpg, .tif, .webp, .avif, .heic or .bmp")
-    if path.is_dir():
+    if isinstance(path, Path) and path.is_dir():
         raise FacemendError(f"{path}: is a folder")
+    name = Image.registered_extensions()[path.suffix.lower()]
+    if photo is None:
+        return name
     if name in ("JPEG", "BMP") and photo.alpha is not None and photo.alpha.min() < np.iinfo(photo.alpha.dtype).max:
         raise FacemendError(f"{path}: {name} cannot hold the photo's transparency; use .png")
     if name in _LONGEST_SIDE and max(photo.size) > _LONGEST_SIDE[name]:
@@ -42,15 +48,21 @@ def format_for(photo: Photo, path: Path) -> str:
 
 
 def write_photo(photo: Photo, path: Path) -> None:
-    name = format_for(photo, path)
+    format_for(photo, path)
     with atomic(path) as scratch, scratch.open("w+b") as file:
-        try:
-            encode(photo, name, file)
-        except (ValueError, RuntimeError) as error:
-            raise FacemendError(f"{path}: cannot be written as {name} ({error}); try .png") from error
+        write_as(photo, path, file)
 
 
-def encode(photo: Photo, name: str, file: BinaryIO) -> None:
+def write_as(photo: Photo, path: PurePath, file: BinaryIO) -> None:
+    """Into an open file, what would be written to `path`."""
+    name = format_for(photo, path)
+    try:
+        _encode(photo, name, file)
+    except (ValueError, RuntimeError) as error:
+        raise FacemendError(f"{path}: cannot be written as {name} ({error}); try .png") from error
+
+
+def _encode(photo: Photo, name: str, file: BinaryIO) -> None:
     is_deep = photo.pixels.dtype == np.uint16 and name in ("PNG", "TIFF")
     if name == "JPEG":
         _write_jpeg(photo, file)

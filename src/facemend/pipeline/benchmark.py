@@ -16,7 +16,8 @@ from facemend.models.sessions import start_session
 from facemend.pictures.masks import read_mask
 from facemend.pictures.photo import Photo
 from facemend.pictures.reading import read_photo
-from facemend.pipeline.analysis import analyze_photo
+from facemend.pipeline.analysis import main_face
+from facemend.pipeline.canvas import warp
 from facemend.pipeline.filling import fill_photo
 
 WARM_UP = 3
@@ -32,23 +33,23 @@ CASES = {
 }
 
 
+def scene(photo: Photo, model: Model, size: tuple[int, int], side: int) -> tuple[np.ndarray, np.ndarray]:
+    """A picture of `size` with the photo's largest face in a crop of `side`, and a mask of its inner face."""
+    frame, offset = main_face(photo, model, "the benchmark's photo").frame, (np.array(size) - side) / 2
+    crop = warp(photo.as_rgb(), frame.matrix(side), (side, side), cv2.BORDER_REPLICATE)
+    image = cv2.warpAffine(crop, np.c_[np.eye(2), offset], size, borderMode=cv2.BORDER_REPLICATE)
+    # An enlarged picture has no grain, and would be spared the work of matching it.
+    image = cv2.add(image, np.random.default_rng(0).integers(0, 6, image.shape, np.uint8))
+    outline = regions.outline("inner-face") * side / CROP + offset
+    return image, cv2.fillPoly(np.zeros(size[::-1], np.uint8), [outline.astype(np.int32)], (255,))
+
+
 def benchmark(photo: Photo, model: Model, peer: Path | None, repeats: int) -> dict[str, dict[str, float]]:
-    """Median milliseconds by case and stage. A case is the photo's largest face, rescaled, its inner face hidden."""
-    faces = analyze_photo(photo, np.zeros(photo.size[::-1], np.uint8), model)
-    if not faces:
-        raise FacemendError("the benchmark's photo has no face")
-    frame = max((face.frame for face in faces), key=lambda each: each.side)
+    """Median milliseconds by case and stage."""
     run_peer = _peer(peer) if peer else None
     medians = {}
     for name, (size, side) in CASES.items():
-        offset = (np.array(size) - side) / 2
-        to_case = np.c_[np.eye(2), offset]
-        crop = cv2.warpAffine(
-            photo.as_array(), frame.matrix(side), (side, side), flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-        )
-        image = cv2.warpAffine(crop, to_case, size, borderMode=cv2.BORDER_REPLICATE)
-        outline = regions.outline("inner-face") * side / CROP + offset
-        mask = cv2.fillPoly(np.zeros(size[::-1], np.uint8), [outline.astype(np.int32)], (255,))
+        image, mask = scene(photo, model, size, side)
         laps = defaultdict(list)
         for _ in range(WARM_UP + repeats):
             for stage, seconds in _time_fill(image, mask, model).items():

@@ -20,10 +20,11 @@ class View:
 
     def crop(self) -> Crop:
         """The view with a hard hole: a pixel that is mostly visible takes the colour of its visible part."""
-        share = cv2.extractChannel(self.layers, 3)
+        share, image = cv2.extractChannel(self.layers, 3), cv2.cvtColor(self.layers, cv2.COLOR_RGBA2RGB)
         hole = share <= 0.5
-        gain = np.divide(1, share, out=np.zeros_like(share), where=~hole)
-        image = cv2.cvtColor(self.layers, cv2.COLOR_RGBA2RGB) * cv2.cvtColor(gain, cv2.COLOR_GRAY2RGB)
+        if ((share != 0) & (share != 1)).any():
+            gain = np.divide(1, share, out=np.zeros_like(share), where=~hole)
+            cv2.multiply(image, cv2.cvtColor(gain, cv2.COLOR_GRAY2RGB), image)
         return Crop(image.clip(0, 1, out=image), hole)
 
 
@@ -37,16 +38,19 @@ def shift(x: float, y: float) -> np.ndarray:
 
 
 class Canvas:
-    def __init__(self, photo: Photo, hole: np.ndarray) -> None:
-        """`hole` is uint8, and not zero where the photo is to be filled."""
-        self.pixels = photo.pixels.copy()
+    def __init__(self, photo: Photo, hole: np.ndarray | None = None) -> None:
+        """`hole` is uint8, and not zero where the photo is to be filled. A canvas without one is only read."""
+        self.pixels = photo.pixels if hole is None else photo.pixels.copy()
         self.white = np.iinfo(self.pixels.dtype).max
-        self.bounds = Box.whole(hole)
-        self.open = hole.copy()  # What is still to be filled.
+        self.bounds = Box.whole(self.pixels)
+        self.open = np.zeros(photo.size[::-1], np.uint8)  # What is still to be filled.
+        self._area = Box(0, 0, 0, 0) if hole is None else self.bounds.shrunk_to(hole)
+        if hole is not None:
+            self.open[self._area.slices] = hole[self._area.slices]
         self._alpha = photo.alpha
 
     def open_box(self, within: Box | None = None) -> Box:
-        return (within or self.bounds).cut_to(self.bounds).shrunk_to(self.open)
+        return (within or self.bounds).cut_to(self._area).shrunk_to(self.open)
 
     def view(self, box: Box, reduction: float = 1, stride: int = 1) -> View:
         """A box within the photo, smaller by `reduction`. A `stride` above 1 skips pixels, for a quick look."""
@@ -56,7 +60,7 @@ class Canvas:
             visible &= self._alpha[part] > 0
         pixels = self.pixels[part]
         layers = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGBA if pixels.shape[2] == 1 else cv2.COLOR_RGB2RGBA)
-        layers = cv2.copyTo(layers, visible.view(np.uint8), np.zeros_like(layers))
+        layers = cv2.copyTo(layers, visible.view(np.uint8))
         size = [max(1, round(side / reduction)) for side in box.size]
         step_x, step_y = stride * layers.shape[1] / size[0], stride * layers.shape[0] / size[1]
         layers = cv2.resize(layers, size, interpolation=cv2.INTER_AREA)

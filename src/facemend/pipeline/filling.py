@@ -4,16 +4,22 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from facemend.errors import FacemendError
-from facemend.face.alignment import CROP, Frame
+from facemend.face import sliders
+from facemend.face.alignment import CROP
+from facemend.face.edits import Shape
 from facemend.models.catalogue import Model
-from facemend.models.interface import Guidance, Painting
+from facemend.models.interface import Crop, Guidance, Painting
 from facemend.pictures.boxes import Box
 from facemend.pictures.photo import Photo
-from facemend.pipeline import matching, paste, search
+from facemend.pipeline import classical, paste, search
+from facemend.pipeline.analysis import Face
 from facemend.pipeline.canvas import Canvas
+from facemend.pipeline.locating import FaceChoice, locate
+from facemend.pipeline.reference import MOST_TURN, Reference, lay_over
 from facemend.pipeline.search import AlignedFace
 from facemend.pipeline.stopwatch import Stopwatch
 
@@ -21,9 +27,11 @@ from facemend.pipeline.stopwatch import Stopwatch
 @dataclass(frozen=True)
 class Filled:
     photo: Photo
+    area: Box  # Nothing outside it has changed.
     paintings: list[Painting]  # The crop of each face that was painted.
-    notice: str | None  # What the user should be told.
+    notices: list[str]  # What the user should be told.
     seconds: dict[str, float]  # By stage.
+    varied: bool = False  # Whether the seed changed a shape.
 
 
 def fill_photo(
@@ -32,78 +40,98 @@ def fill_photo(
     model: Model,
     *,
     seed: int = 0,
-    face: Sequence[float] | None = None,
+    face: FaceChoice = None,
     aligned: bool = False,
+    known: Sequence[Face] | None = None,
+    reference: Reference | None = None,
 ) -> Filled:
-    """`mask` is as `pictures.masks.read_mask` gives it. `face` is x, y, width and height."""
-    if seed < 0:
-        raise FacemendError(f"the seed must not be negative, but is {seed}")
+    """`mask` is as `pictures.masks.read_mask` gives it. `known` faces, with their changes, replace the search."""
     watch = Stopwatch()
     canvas = Canvas(photo, mask)
     area = canvas.open_box()
     if not area.area:
-        return Filled(photo, [], "the mask is empty (white means fill), so the photo is unchanged", {})
+        return Filled(photo, area, [], ["the mask is empty (white means fill), so the photo is unchanged"], {})
     watch.lap("prepare")
-    faces = locate(canvas, model, mask, face, aligned)
+    if known is None:
+        faces = locate(canvas, model, face, aligned)
+        shapes: list[Shape | None] = [None] * len(faces)
+    else:
+        faces = [search.read_face(canvas, each.frame, model) for each in known]
+        shapes = [each.changes and each.shape for each in known]
+    person = _person(canvas, faces, reference) if reference and faces else None
     watch.lap("find and align")
     paintings: list[Painting] = []
-    size = model.painter.size
-    for index, each in enumerate(faces):
+    notices: list[str] = []
+    varied = False
+    for index, (each, shape) in enumerate(zip(faces, shapes, strict=True)):
         box, where = paste.claim(canvas, each.frame, [later.frame for later in faces[index + 1 :]])
-        if where.any():
-            # Later faces see the earlier fills, so that they join up.
-            crop = canvas.crop(each.frame, size) if paintings or size != CROP else each.crop
-            watch.lap("paste")
-            painting = model.painter(crop, Guidance(each.geometry, seed))
-            watch.lap("paint")
-            image = matching.keep_monochrome(painting.image, crop)
-            paste.paste(canvas, image, each.frame.matrix(size), box, where, seed)
-            paintings.append(painting)
+        if not where.any():
+            continue
+        size = model.painter.size
+        # Later faces see the earlier fills, so that they join up.
+        crop = canvas.crop(each.frame, size) if paintings or size != CROP else each.crop
+        watch.lap("paste")
+        overlay = None
+        if reference and each is person:
+            if (turn := reference.turn_from(each.geometry)) > MOST_TURN:
+                notices.append(
+                    f"the reference's head is turned about {turn:.0f} degrees from this one, so it was not used"
+                )
+            else:
+                overlay = lay_over(reference, crop, each.geometry, shape)
+                shape = overlay.shape
+        if seed and model.painter.obeys_shape and (variant := _variant(each, shape, seed)):
+            shape, varied = variant, True
+            overlay = overlay and lay_over(overlay.reference, crop, each.geometry, shape)
+        painting = model.painter(crop, Guidance(each.geometry, seed, shape, overlay.guide if overlay else None))
+        watch.lap("paint")
+        paste.paste_painting(canvas, crop, painting, each.frame, box, where, seed, model.detailer, overlay)
+        paintings.append(painting)
     watch.lap("paste")
-    classical = paste.fill_classically(canvas, seed)
+    classical_pixels = classical.fill_the_rest(canvas, seed)
     watch.lap("classical fill")
     _feather(canvas.pixels, photo.pixels, mask, area)
-    notice = _notice(len(paintings), classical / np.count_nonzero(mask[area.slices]))
+    notices += _notices(len(paintings), classical_pixels / cv2.countNonZero(mask[area.slices]))
     watch.lap("paste")
-    return Filled(dataclasses.replace(photo, pixels=canvas.pixels), paintings, notice, watch.seconds)
+    return Filled(dataclasses.replace(photo, pixels=canvas.pixels), area, paintings, notices, watch.seconds, varied)
 
 
-def locate(
-    canvas: Canvas, model: Model, wanted: np.ndarray, face: Sequence[float] | None, aligned: bool
-) -> list[AlignedFace]:
-    """The faces to work on: the whole picture if it is aligned, the one that the user names, or those found."""
-    width, height = canvas.bounds.size
-    if aligned:
-        if face is not None:
-            raise FacemendError("an aligned crop is its own face: give --aligned or --face, not both")
-        if width != height:
-            raise FacemendError(f"an aligned crop must be square, but the photo is {width}x{height}")
-        return [search.read_face(canvas, Frame.upright(0, 0, width), model)]
-    if face is None:
-        return search.find_faces(canvas, model, wanted)
-    if len(face) != 4 or not np.isfinite(face).all() or min(face[2:]) < 4:
-        raise FacemendError(f"a face is X,Y,WIDTH,HEIGHT, at least 4 pixels each way, but got {face}")
-    frame = Frame.of_box(*face)
-    if not (0 <= frame.centre.real < width and 0 <= frame.centre.imag < height) or max(face[2:]) > 2 * max(
-        width, height
-    ):
-        raise FacemendError(f"the face {face} does not lie in the {width}x{height} photo")
-    return [search.align(canvas, frame, model, any_tilt=True)]
+def _person(canvas: Canvas, faces: list[AlignedFace], reference: Reference) -> AlignedFace | None:
+    """The face that a reference is of."""
+    if (at := reference.at) is not None:
+        return next((each for each in faces if each.frame.distance(at) < 0.5), None)
+    hidden = [each for each in faces if len(faces) == 1 or paste.claim(canvas, search.core(each.frame), ())[1].any()]
+    if len(hidden) != 1:
+        raise FacemendError("the mask lies on several faces, but a reference is of one person; --face picks one")
+    return hidden[0]
+
+
+def _variant(face: AlignedFace, shape: Shape | None, seed: int) -> Shape | None:
+    """The seed's own shape for what is hidden, if a whole part is."""
+    points = (shape or face.geometry).landmarks
+    varied = sliders.varied(points, _hidden(face.crop, points), seed)
+    return None if np.array_equal(varied, points) else (shape or face.geometry.shape()).moved_to(varied)
+
+
+def _hidden(crop: Crop, points: np.ndarray) -> np.ndarray:
+    """Which landmarks lie a little way within the hole."""
+    columns, rows = points.round().clip(0, CROP - 1).astype(int).T
+    return cv2.erode(crop.hole.view(np.uint8), np.ones((5, 5), np.uint8))[rows, columns] > 0
 
 
 def _feather(filled: np.ndarray, original: np.ndarray, mask: np.ndarray, area: Box) -> None:
     """Blend the original back in where the mask is soft."""
     strength = mask[area.slices]
-    soft = (strength > 0) & (strength < 255)
-    if soft.any():
-        share, before = strength[soft][:, None] / 255, original[area.slices][soft]
-        filled[area.slices][soft] = (filled[area.slices][soft] * share + before * (1 - share)).round()
+    if cv2.countNonZero(soft := cv2.inRange(strength, np.array(1), np.array(254))):
+        where = soft > 0
+        share, before = strength[where][:, None] / 255, original[area.slices][where]
+        filled[area.slices][where] = (filled[area.slices][where] * share + before * (1 - share)).round()
 
 
-def _notice(faces: int, classical_share: float) -> str | None:
+def _notices(faces: int, classical_share: float) -> list[str]:
     if not faces:
-        return "no face was found at the mask, so all of it got a classical fill; --face X,Y,W,H names one"
+        return ["no face was found at the mask, so all of it got a classical fill; --face X,Y,W,H names one"]
     if classical_share:
         share = f"{classical_share:.0%}" if classical_share >= 0.01 else "under 1%"
-        return f"{share} of the mask lies outside every face's crop and got a classical fill"
-    return None
+        return [f"{share} of the mask lies outside every face's crop and got a classical fill"]
+    return []

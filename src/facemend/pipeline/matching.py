@@ -1,6 +1,7 @@
 """Making a fill look like the photo around it: in tone, in grain, and in having no colour."""
 
 import math
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -8,26 +9,33 @@ import numpy as np
 from facemend.models.interface import Crop
 
 SAMPLES = 2000
+LEVELS = 4096
 MONOCHROME = 3.5 / 255  # A print's tint strays no further than this from one curve over its greys.
 
 
-def keep_monochrome(image: np.ndarray, crop: Crop) -> np.ndarray:
-    """If all that is visible of the crop is grey or of one tint, give `image` that tint and no other colour."""
+def tint_of(crop: Crop) -> Callable[[np.ndarray], np.ndarray]:
+    """If all that is visible of the crop is grey or of one tint, what gives a picture that tint and no other colour."""
     step = max(1, math.isqrt(crop.hole.size // SAMPLES))
     colours = crop.image[::step, ::step][~crop.hole[::step, ::step]]
     greys = colours.mean(axis=1)
     if len(greys) < 50 or greys.std() < 0.03:
-        return image
+        return np.asarray
     tints = colours - greys[:, None]
     powers = np.vander(greys, 4)
     curve = np.linalg.lstsq(powers, tints)[0]
     if np.quantile(np.abs(powers @ curve - tints), 0.995) > MONOCHROME:
-        return image
-    grey = cv2.transform(image, np.full((1, 3), 1 / 3))[..., None]
+        return np.asarray
     beyond = 0.25 * np.ptp(greys)  # Teeth can be brighter than all that is visible, but the curve holds only so far.
-    tinted = grey + np.polyval(curve, grey.clip(greys.min() - beyond, greys.max() + beyond))
+    levels = np.linspace(0, 1, LEVELS)[:, None]
+    table = levels + np.polyval(curve, levels.clip(greys.min() - beyond, greys.max() + beyond))
     # Clipping one channel alone would change the tint.
-    return (tinted / tinted.max(axis=2, keepdims=True).clip(min=1)).astype(np.float32)
+    table = (table / table.max(axis=1, keepdims=True).clip(min=1)).astype(np.float32)
+
+    def tinted(image: np.ndarray) -> np.ndarray:
+        grey = cv2.transform(image, np.full((1, 3), (LEVELS - 1) / 3))
+        return table.take((grey + 0.5).astype(np.int32), axis=0, mode="clip")
+
+    return tinted
 
 
 def carry_inwards(residual: np.ndarray, known: np.ndarray, reach: float) -> np.ndarray:
@@ -55,7 +63,9 @@ def grain_like(residual: np.ndarray, rim: np.ndarray, reach: int, rng: np.random
         return 0.0
     here, beside = here.clip(-limit, limit), beside.clip(-limit, limit)
     correlation = np.clip((here * beside).mean() / (here * here).mean(), 0.01, 0.9)
-    white = rng.standard_normal(residual.shape, np.float32)
+    # Two bytes make a triangular noise, far more quickly than a normal one is drawn.
+    first, second = np.frombuffer(rng.bytes(2 * residual.size), np.uint8).reshape(2, *residual.shape)
+    white = cv2.subtract(first, second, dtype=cv2.CV_32F)
     noise = cv2.GaussianBlur(white, (0, 0), math.sqrt(-0.25 / math.log(correlation)))
     variances, directions = np.linalg.eigh(here.T @ here / len(here))
     strength = cv2.transform(np.abs(residual).clip(max=limit), np.full((1, 3), 1 / 3 / np.abs(here).mean()))
@@ -64,3 +74,14 @@ def grain_like(residual: np.ndarray, rim: np.ndarray, reach: int, rng: np.random
     )
     noise = cv2.transform(noise, directions * np.sqrt(variances.clip(0)) / noise[::3, ::3].std())
     return noise * cv2.cvtColor(np.minimum(near / weight, 1), cv2.COLOR_GRAY2RGB)
+
+
+def shortfall(detail: np.ndarray, where: np.ndarray, residual: np.ndarray, rim: np.ndarray) -> float:
+    """How much grain, from 0 to 1, makes up `detail` in the hole to the strength that `residual` has on its rim."""
+    step = max(1, math.isqrt(where.size // (4 * SAMPLES)))
+    drawn, real = (
+        np.abs(each[::step, ::step][part[::step, ::step]]) for each, part in ((detail, where), (residual, rim))
+    )
+    if not (drawn.size and real.size):
+        return 1
+    return math.sqrt(max(0, 1 - (np.median(drawn) / (np.median(real) + 1e-6)) ** 2))

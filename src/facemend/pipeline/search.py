@@ -11,6 +11,7 @@ from facemend.face.alignment import Frame, as_points
 from facemend.models.catalogue import Model
 from facemend.models.interface import Crop, Geometry
 from facemend.models.mend import Sighting
+from facemend.models.shapes import FINDER_SIDES
 from facemend.pictures.boxes import Box
 from facemend.pipeline.canvas import Canvas
 
@@ -23,6 +24,7 @@ MARGIN = 72  # Around the hole: a face whose crop overlaps it is centred within 
 LEVEL_BUDGET = 4_000_000  # A level that would have more pixels is not searched.
 
 WORTH_A_LOOK = -2.5  # The finder's logit at which the geometry network is asked.
+BESIDE_A_FACE = 0.0  # The same, within the crop of a certain face, whose hair and ears draw many false sightings.
 MASK_HINT = 2.0  # People mask faces: a crop that holds all of the mask gains this logit.
 ACCEPTED = 4.8  # That and both networks' logits together, for a face.
 CERTAIN = 8.0  # The same, for a face within which no smaller one is sought.
@@ -32,6 +34,7 @@ WORTH_TURNING = 0.5  # The finder's logit at which other tilts than its own are 
 UPRIGHT = 3.0  # The presence at which they need not be.
 TURNING = 1.0  # The presence by which one must win.
 HOPELESS = -3.0  # The presence below which a crop is not worth taking again.
+HEAD = (0.66, 0.95)  # Half the width and height of a head, in half-sides of its crop.
 LEAST_VISIBLE = 0.07  # Share of a crop. With less to go by, a face would be pure invention.
 
 
@@ -69,11 +72,17 @@ def align(canvas: Canvas, frame: Frame, model: Model, any_tilt: bool) -> Aligned
     return face
 
 
-def find_faces(canvas: Canvas, model: Model, wanted: np.ndarray) -> list[AlignedFace]:
-    """The faces whose crops overlap the pixels that are not zero in `wanted`, from left to right."""
+def find_faces(canvas: Canvas, model: Model, everywhere: bool, least_share: float = 0) -> list[AlignedFace]:
+    """All faces, or those whose crops overlap the hole, from left to right.
+
+    Faces that are less than `least_share` as wide as the largest are not sought, which spares the finest levels.
+    """
     faces: list[AlignedFace] = []
-    unexplained, area = wanted.copy(), canvas.bounds.shrunk_to(wanted)
-    total = cv2.countNonZero(wanted)
+    area = canvas.bounds if everywhere else canvas.open_box()
+    unexplained = np.zeros(canvas.open.shape, np.uint8)
+    unexplained[area.slices] = 1 if everywhere else canvas.open[area.slices]
+    wanted = unexplained.copy() if everywhere else canvas.open
+    total = cv2.countNonZero(wanted[area.slices])
     for reduction in _levels(max(canvas.bounds.size)):
         parts = (tile.shrunk_to(unexplained) for tile in area.tiles(round(TILE * reduction)))
         windows = [part.grown(MARGIN * reduction).cut_to(canvas.bounds) for part in parts if part.area]
@@ -82,15 +91,23 @@ def find_faces(canvas: Canvas, model: Model, wanted: np.ndarray) -> list[Aligned
         sightings = [each for window in windows for each in _look(canvas, model, window, reduction)]
         for sighting in sorted(sightings, key=lambda each: -each.logit):
             settled = any(_same(face.frame, sighting.frame) and _stands(face, sighting) for face in faces)
-            if settled or not (share := _marks_in(sighting.frame, wanted) / total):
+            beside = any(face.score > CERTAIN and face.frame.distance(sighting.frame.centre) < 1 for face in faces)
+            if (
+                settled
+                or (beside and sighting.logit < BESIDE_A_FACE)
+                or not (share := _marks_in(sighting.frame, wanted) / total)
+            ):
                 continue
             face = _examine(canvas, model, sighting, MASK_HINT * share)
             rivals = [other for other in faces if _same(other.frame, face.frame)]
             if face.score > max([ACCEPTED, *(rival.score for rival in rivals)]):
                 faces = [other for other in faces if not _same(other.frame, face.frame)] + [face]
                 if face.score > CERTAIN:
-                    cv2.fillConvexPoly(unexplained, _core(face.frame).corners().round().astype(np.int32), (0,))
-    return sorted(faces, key=lambda face: face.frame.centre.real)
+                    cv2.fillConvexPoly(unexplained, _head(face.frame).round().astype(np.int32), (0,))
+        if any(face.score > CERTAIN and least_share * face.frame.side > FINDER_SIDES[0] * reduction for face in faces):
+            break
+    least = least_share * max((face.frame.side for face in faces), default=0)
+    return sorted((face for face in faces if face.frame.side >= least), key=lambda face: face.frame.centre.real)
 
 
 def _levels(long_side: int) -> Iterator[float]:
@@ -120,16 +137,24 @@ def _stands(face: AlignedFace, sighting: Sighting) -> bool:
     return face.score > CERTAIN or face.frame.mismatch(sighting.frame) < 0.25
 
 
-def _core(frame: Frame) -> Frame:
+def core(frame: Frame) -> Frame:
     """From the brows to the chin and from cheek to cheek."""
     return Frame(frame.centre + 0.25j * frame.axis, 0.6 * frame.axis)
+
+
+def _head(frame: Frame) -> np.ndarray:
+    """An outline around the core and the oval of the head, with room for a hidden face's size to be misjudged."""
+    frame = Frame(frame.centre, 1.2 * frame.axis)
+    angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    oval = as_points(frame.centre + frame.axis * (HEAD[0] * np.cos(angles) + 1j * HEAD[1] * np.sin(angles)))
+    return cv2.convexHull(np.r_[oval, core(frame).corners()].astype(np.float32))
 
 
 def _same(one: Frame, other: Frame) -> bool:
     """No face lies within the head of another."""
     small, large = sorted((one, other), key=lambda frame: frame.side)
     place = (small.centre - large.centre) / large.axis
-    return (place.real / 0.66) ** 2 + (place.imag / 0.95) ** 2 < 1
+    return (place.real / HEAD[0]) ** 2 + (place.imag / HEAD[1]) ** 2 < 1
 
 
 def _marks_in(frame: Frame, marks: np.ndarray) -> int:

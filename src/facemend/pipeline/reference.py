@@ -1,0 +1,144 @@
+"""A second photo of the person, laid over the face that is being filled."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from facemend.face import flow, landmarks, warps
+from facemend.face.alignment import CROP
+from facemend.face.edits import Shape
+from facemend.models.catalogue import Model
+from facemend.models.interface import Crop, Geometry, Guide
+from facemend.pictures.boxes import Box
+from facemend.pictures.decoding import Picture, name_of
+from facemend.pictures.photo import Photo
+from facemend.pictures.reading import read_photo
+from facemend.pipeline.analysis import Face, main_face
+from facemend.pipeline.canvas import Canvas, chain, warp
+
+MOST_TURN = 25  # Degrees of yaw between the two faces.
+RESEMBLANCE = (0.45, 0.8)  # The correlations of detail between which another photo becomes, to the painter, the same.
+LIKENESS = 0.3  # How far even a quite different photo is treated as the same one.
+_HALF = CROP // 2
+
+
+@dataclass(frozen=True)
+class Reference:
+    canvas: Canvas
+    face: Face
+    crop: Crop
+    at: complex | None = None  # A point on the face that it is of, where the mask lies on several.
+
+    @classmethod
+    def of(cls, photo: Photo, face: Face) -> "Reference":
+        canvas = Canvas(photo)
+        return cls(canvas, face, canvas.crop(face.frame))
+
+    @classmethod
+    def read(cls, picture: Picture, model: Model) -> "Reference":
+        photo = read_photo(picture, "reference")
+        return cls.of(photo, main_face(photo, model, name_of(picture, "reference")))
+
+    def turn_from(self, geometry: Geometry) -> float:
+        return abs(landmarks.yaw(self.face.estimate.landmarks) - landmarks.yaw(geometry.landmarks))
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """A reference in the pose and the light of a crop."""
+
+    reference: Reference
+    sources: np.ndarray  # 256 x 256 x 2: where each pixel of the crop lies in the reference's
+    colours: np.ndarray  # 3 x 4: the map of its colours
+    guide: Guide
+    shape: Shape | None  # The reference's own, where it is to be trusted more than the estimate.
+
+    def fine_detail(self, to_crop: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        """What the reference has that the guide lacks, in a picture whose pixels `to_crop` maps to the crop's."""
+        canvas, frame = self.reference.canvas, self.reference.face.frame
+        # Shifts are resampled, and not places, which would be rounded to a fraction of a crop pixel.
+        shifts = warp(self.sources - warps.pixel_grid(CROP, CROP), to_crop, size, cv2.BORDER_REPLICATE)
+        places = cv2.transform(cv2.transform(warps.pixel_grid(*size), to_crop) + shifts, frame.matrix())
+        box = Box.around(places[::4, ::4].reshape(-1, 2)).grown(8 * frame.side / CROP).cut_to(canvas.bounds)
+        if not box.area:
+            return np.zeros((*size[::-1], 3), np.float32)
+        view = canvas.view(box, max(1, int(frame.side / CROP * np.hypot(*to_crop[:, 0]))))
+        fine = warps.read_at(
+            view.layers, cv2.transform(places, cv2.invertAffineTransform(view.matrix)), cv2.INTER_CUBIC
+        )
+        coarse = warp(self.guide.layers, to_crop, size, cv2.BORDER_REPLICATE)
+        whole = ((fine[..., 3] > 0.99) & (coarse[..., 3] > 0.99)).view(np.uint8)
+        fine, coarse = cv2.transform(fine, self.colours), cv2.cvtColor(coarse, cv2.COLOR_RGBA2RGB)
+        return cv2.subtract(fine, coarse, None, whole)
+
+
+def lay_over(reference: Reference, crop: Crop, geometry: Geometry, wanted: Shape | None) -> Overlay:
+    """Fit the reference to what is visible. The more alike they prove, the more of its own shape it keeps."""
+    theirs, ours = reference.face.estimate, geometry.landmarks
+    columns, rows = ours.round().clip(0, CROP - 1).astype(int).T
+    weights = np.where(crop.hole[rows, columns], 0.25, 1)[:, None]
+    to_theirs = np.linalg.lstsq(np.c_[ours, np.ones(len(ours))] * weights, theirs.landmarks * weights)[0].T
+    shared = _near_face(ours) & ~crop.hole
+    to_theirs, resemblance = _refined(to_theirs, crop, reference.crop, shared)
+    same = float(np.clip((resemblance - RESEMBLANCE[0]) / np.ptp(RESEMBLANCE), 0, 1))
+
+    to_ours = cv2.invertAffineTransform(to_theirs)
+    carried = cv2.transform(theirs.landmarks[None].astype(float), to_ours)[0]
+    points = wanted.landmarks if wanted else ours + same * (carried - ours)
+    sources = cv2.transform(flow.sources(carried, points), to_theirs)
+    layers = warps.read_at(reference.crop.layers(), sources)
+    colours = _colour_map(layers, crop, shared & (layers[..., 3] > 0.99), same)
+    trust = LIKENESS + (1 - LIKENESS) * same
+    guide = Guide(cv2.merge([cv2.transform(layers, colours), layers[..., 3]]), 1 - trust, trust)
+    shape = Shape(points, warps.read_at(theirs.parsing, sources, cv2.INTER_NEAREST)) if same > 0.5 else None
+    return Overlay(reference, sources, colours, guide, wanted or shape)
+
+
+def _near_face(points: np.ndarray) -> np.ndarray:
+    """The face up to the hairline."""
+    outline = cv2.convexHull(np.r_[points, points[landmarks.BROWS] - (0, 35)].round().astype(np.int32))
+    return cv2.fillConvexPoly(np.zeros((CROP, CROP), np.uint8), outline, (1,)) > 0
+
+
+def _texture(crop: Crop) -> np.ndarray:
+    """Brightness at half size, less its broad changes, which differ with the light."""
+    grey, seen = (
+        cv2.resize(each, (_HALF, _HALF), interpolation=cv2.INTER_AREA)
+        for each in (cv2.cvtColor(crop.image, cv2.COLOR_RGB2GRAY), (~crop.hole).astype(np.float32))
+    )
+    fine, broad = (
+        cv2.GaussianBlur(grey, (0, 0), sigma) / (cv2.GaussianBlur(seen, (0, 0), sigma) + 1e-4) for sigma in (0.8, 3.5)
+    )
+    return fine - broad
+
+
+def _refined(to_theirs: np.ndarray, ours: Crop, theirs: Crop, shared: np.ndarray) -> tuple[np.ndarray, float]:
+    """The map between two crops that best lines up their visible texture, and the correlation that it reaches."""
+    doubled = np.array([[2, 0, 0.5], [0, 2, 0.5]])
+    halved = cv2.invertAffineTransform(doubled)
+    start = chain(chain(doubled, cv2.invertAffineTransform(to_theirs)), halved).astype(np.float32)
+    mask = cv2.erode(shared[::2, ::2].astype(np.uint8), np.ones((3, 3), np.uint8))
+    if cv2.countNonZero(mask) < 300:
+        return to_theirs, 0
+    until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-3)
+    try:
+        correlation, to_ours = cv2.findTransformECC(
+            _texture(theirs), _texture(ours), start, cv2.MOTION_AFFINE, until, mask, 1
+        )
+    except cv2.error:  # It does not converge on faces that are unlike.
+        return to_theirs, 0
+    if correlation < RESEMBLANCE[0]:
+        return to_theirs, 0
+    return cv2.invertAffineTransform(chain(chain(halved, to_ours), doubled)), correlation
+
+
+def _colour_map(layers: np.ndarray, crop: Crop, shared: np.ndarray, same: float) -> np.ndarray:
+    """From the reference's colours to the crop's: a gain for each channel, or for the same photo the best fit."""
+    theirs, ours = layers[::3, ::3][shared[::3, ::3]], crop.image[::3, ::3][shared[::3, ::3]]
+    if len(ours) < 50:
+        return np.eye(3, 4)
+    gains = np.eye(3, 4) * ((ours.mean(axis=0) + 0.02) / (theirs[:, :3].mean(axis=0) + 0.02))[:, None]
+    # Skin says little about other colours, so the fit is held near the gains.
+    normal = theirs.T @ theirs / len(ours) + 1e-4 * np.eye(4)
+    return gains + same * np.linalg.solve(normal, theirs.T @ (ours - theirs @ gains.T) / len(ours)).T
