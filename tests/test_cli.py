@@ -92,4 +92,11 @@ def test_help_imports_no_heavy_library():
         [sys.executable, "-X", "importtime", "-m", "facemend", "--help"], capture_output=True, text=True
     )
     assert "fill" in run.stdout
-    assert not {line.split()[-1] for line in run.stderr.splitlines()} & {"numpy", "cv2", "onnxruntime", "torch", "PIL"}
+    assert not {line.split()[-1] for line in run.stderr.splitlines()} & {
+        "numpy",
+        "cv2",
+        "onnxruntime",
+        "torch",
+        "PIL",
+        "fastapi",
+    }

@@ -78,7 +78,7 @@ def test_a_mask_rounded_to_a_smaller_size_is_rescaled():
         (FULL, "--invert"),
         (MASK * np.nan, "finite"),
         (np.zeros(5), "shape"),
-        (None, "must be a path"),
+        (7, "must be a path"),
     ],
 )
 def test_an_unusable_mask_is_refused(mask, cause):
@@ -90,3 +90,10 @@ def test_an_unusable_mask_is_refused(mask, cause):
 def test_an_empty_mask_changes_nothing_and_says_so(mask):
     with pytest.warns(facemend.FacemendWarning, match="mask is empty"):
         assert np.array_equal(facemend.fill(HEAD, mask), HEAD)
+
+
+@pytest.mark.parametrize("name", ["zero and one", "red", "black brush layer", "1 bit", "palette", "twice the size"])
+def test_a_masks_file_means_the_same_through_every_interface(fill_file, name):
+    Image.fromarray(HEAD).save("in.png")
+    (Image.fromarray(DRAWN[name]) if isinstance(DRAWN[name], np.ndarray) else DRAWN[name]).save("drawn.png")
+    assert np.array_equal(fill_file("in.png", "drawn.png", "out.png"), facemend.fill(HEAD, MASK))

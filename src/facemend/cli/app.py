@@ -4,14 +4,17 @@ from typing import Annotated
 
 import typer
 
-from facemend.cli import photos, research
+from facemend.cli import demos, faces, fill, research, serve
 from facemend.cli.output import plain_errors
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
 
-app.command("fill")(plain_errors(photos.fill))
-app.command("example")(plain_errors(photos.example))
-app.command("bench")(plain_errors(photos.bench))
+app.command("fill")(plain_errors(fill.fill))
+app.command("analyze")(plain_errors(faces.analyze))
+app.command("edit")(plain_errors(faces.edit))
+app.command("serve")(plain_errors(serve.serve))
+app.command("example")(plain_errors(demos.example))
+app.command("bench")(plain_errors(demos.bench))
 app.command("prepare")(plain_errors(research.prepare))
 app.command("train")(plain_errors(research.train))
 app.command("export")(plain_errors(research.export))
@@ -30,7 +33,10 @@ def _show_version(asked: bool) -> None:
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Fill the hidden or damaged part of a face in an ordinary photo."""
+    """Fill the hidden or damaged part of a face in an ordinary photo.
+
+    Start with `facemend serve`, which opens an editor, or with `facemend example`.
+    """
 
 
 def main() -> None:

@@ -19,6 +19,7 @@ _TRAIN_EXTRA = {
     "huggingface_hub",
     "safetensors",
     "jinja2",
+    "transformers",
     "matplotlib",
     "patchmatch_cython",
 }

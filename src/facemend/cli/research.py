@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from facemend.cli.options import Aligned, Overwrite
 from facemend.cli.output import print_table, say
-from facemend.cli.photos import Aligned, Overwrite
 
 Data = Annotated[Path, Option(help="A folder with faces/ and photos/ in facemend's Parquet format.")]
 
 
 def train(
-    recipe: Annotated[str, Argument(help="finder, geometry, painter, fcenet, degnet or context-encoder.")],
+    recipe: Annotated[str, Argument(help="finder, geometry, painter, detail, fcenet, degnet or context-encoder.")],
     data: Data,
     run: Annotated[Path, Option("--output", "-o", help="The run's folder. One that has a checkpoint is resumed.")],
     minutes: Annotated[float | None, Option(help="Length of the whole schedule.")] = None,
@@ -64,7 +64,10 @@ def evaluate(
     models: Annotated[
         list[str] | None, Option("--model", help="As for fill, or patchmatch. Repeat to compare. Default: mend, telea.")
     ] = None,
-    tasks: Annotated[list[str] | None, Option("--task", help="fill (default), geometry, finder or editing.")] = None,
+    tasks: Annotated[
+        list[str] | None,
+        Option("--task", help="fill (default), geometry, finder, editing, steering, portraits or groups."),
+    ] = None,
     holes: Annotated[
         list[str] | None,
         Option(
@@ -78,6 +81,8 @@ def evaluate(
     limit: Annotated[int | None, Option(min=1, help="Score only the first so many pictures.")] = None,
     aligned: Aligned = False,
     seed: Annotated[int, Option(min=0, help="Chooses the holes.")] = 0,
+    frechet: Annotated[bool, Option("--frechet", help="Also give the Fréchet distance on DINOv2's features.")] = False,
+    lpips: Annotated[bool, Option(help="LPIPS takes most of the time.")] = True,
     overwrite: Overwrite = False,
 ) -> None:
     """Score models on held-out faces, as users get them: through the search, unless `--aligned`.
@@ -89,7 +94,7 @@ def evaluate(
 
     tasks = tasks or ["fill"]
     models = models or (["mend", "telea"] if tasks == ["fill"] else ["mend"])
-    evaluation = Evaluation(data, models, outputs or (), holes or DEFAULT, split, limit, aligned, seed)
+    evaluation = Evaluation(data, models, outputs or (), holes or DEFAULT, split, limit, aligned, seed, frechet, lpips)
     if export_holes:
         evaluation.export_holes(report, overwrite)
         typer.echo(f"Wrote {report / 'images'} and {report / 'masks'}")
