@@ -88,7 +88,7 @@ def disguised(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The same picture turned by up to 25 degrees, enlarged by up to a half, and in another cast and contrast."""
     side = 2 * len(image)
     matrix = cv2.getRotationMatrix2D((len(image) / 2,) * 2, rng.uniform(-25, 25), rng.uniform(1, 1.5))
-    matrix[:, 2] += side / 4
+    matrix = matrix + np.array([0, 0, side / 4])
     turned = cv2.warpAffine(image, matrix, (side, side), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     return (255 * (turned / 255) ** rng.uniform(0.8, 1.25) * rng.uniform(0.75, 1, 3)).round().astype(np.uint8)
 
