@@ -1,5 +1,8 @@
 """The `facemend` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
+import os
 from typing import Annotated
 
 import typer
@@ -40,4 +43,7 @@ def _root(
 
 
 def main() -> None:
+    # Idle OpenBLAS threads would spin on the cores that decoding needs, and a last collection only delays the exit.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    atexit.register(gc.freeze)
     app(prog_name="facemend")

@@ -2,6 +2,8 @@
 
 import json
 from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from enum import StrEnum
 from pathlib import Path
@@ -66,32 +68,35 @@ def fill(
         raise typer.BadParameter("a folder of masks needs a folder of photos", param_hint="MASK")
     choice = options.face_choice(face)
 
-    from facemend.models.catalogue import load_model
-    from facemend.pipeline.folders import Outcome
-    from facemend.pipeline.jobs import FillJob, faces_of
-    from facemend.pipeline.reference import Reference
+    def make_job() -> "FillJob":
+        from facemend.models.catalogue import load_model
+        from facemend.pipeline.jobs import FillJob, faces_of
+        from facemend.pipeline.reference import Reference
 
-    loaded = load_model(model)
-    job = FillJob(
-        model=loaded,
-        seed=seed,
-        face=choice,
-        aligned=aligned,
-        geometry=faces_of(geometry),
-        regions=regions or (),
-        grow=grow,
-        invert=invert,
-        reference=Reference.read(reference, loaded) if reference else None,
-    )
+        loaded = load_model(model)
+        return FillJob(
+            model=loaded,
+            seed=seed,
+            face=choice,
+            aligned=aligned,
+            geometry=faces_of(geometry),
+            regions=regions or (),
+            grow=grow,
+            invert=invert,
+            reference=Reference.read(reference, loaded) if reference else None,
+        )
+
     if photo.is_dir():
-        _fill_folder(job, photo, mask, output, overwrite, as_json)
+        _fill_folder(make_job(), photo, mask, output, overwrite, as_json)
         return
     seeds = range(seed, seed + (variants or 1))
     outputs = {each: output.with_stem(f"{output.stem}-seed{each}") if variants else output for each in seeds}
     try:
-        _fill_one(job, photo, mask, outputs, overwrite, as_json)
+        _fill_one(make_job, photo, mask, outputs, overwrite, as_json)
     except FacemendError as error:
         if as_json:
+            from facemend.pipeline.folders import Outcome
+
             _print_json(Outcome(photo, output, "failed", [str(error)]))
         raise
 
@@ -101,13 +106,23 @@ def _print_json(outcome: "Outcome") -> None:
 
 
 def _fill_one(
-    job: "FillJob", photo: Path, mask: Path | None, outputs: dict[int, Path], overwrite: bool, as_json: bool
+    make_job: Callable[[], "FillJob"],
+    photo: Path,
+    mask: Path | None,
+    outputs: dict[int, Path],
+    overwrite: bool,
+    as_json: bool,
 ) -> None:
+    from facemend.pictures.reading import read_for
     from facemend.pictures.writing import write_photo
-    from facemend.pipeline.api import read_for
-    from facemend.pipeline.folders import Outcome
 
-    source = read_for(photo, list(outputs.values()), overwrite)
+    # A large photo takes as long to decode as the networks do to load.
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(read_for, photo, list(outputs.values()), overwrite)
+        from facemend.pipeline.folders import Outcome
+
+        job = make_job()
+    source = reading.result()
     said: set[str] = set()
     for seed, output in outputs.items():
         filled = replace(job, seed=seed).run(source, mask)

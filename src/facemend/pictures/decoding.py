@@ -27,6 +27,7 @@ class Upload:
 Picture = str | os.PathLike[str] | Image.Image | np.ndarray | Upload
 
 MOST_PIXELS = 200_000_000
+_BAND_PIXELS = 2**18
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "BMP", "GIF", "PPM", "JPEG2000")
 
 pillow_heif.register_heif_opener(thumbnails=False)
@@ -125,7 +126,17 @@ def _pixels(image: Image.Image, name: str) -> tuple[np.ndarray, Metadata]:
     if image.mode not in ("I", "F") and not image.mode.startswith("I;16"):
         mode = ("L" if image.mode in ("1", "L", "LA", "La") else "RGB") + "A" * image.has_transparency_data
         image = image if image.mode == mode else image.convert(mode)
-    pixels = np.asarray(image)
+    pixels = _as_array(image)
     if pixels.dtype.kind in "iu" and pixels.itemsize > 1 and 0 <= pixels.min() <= pixels.max() < 2**16:
         pixels = pixels.astype(np.uint16)
     return displayed(np.atleast_3d(pixels), orientation), metadata
+
+
+def _as_array(image: Image.Image) -> np.ndarray:
+    """Band by band, because Pillow makes two more copies of whatever it hands to NumPy."""
+    (width, height), sample = image.size, np.asarray(image.crop((0, 0, 1, 1)))
+    pixels = np.empty((height, width, *sample.shape[2:]), sample.dtype.newbyteorder("="))
+    rows = 1 + _BAND_PIXELS // width
+    for top in range(0, height, rows):
+        pixels[top : top + rows] = image.crop((0, top, width, min(top + rows, height)))
+    return pixels

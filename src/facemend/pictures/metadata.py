@@ -4,6 +4,7 @@ import struct
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image, JpegImagePlugin
 from PIL.ExifTags import IFD, Base
@@ -86,9 +87,10 @@ def orientation_of(image: Image.Image) -> int:
 
 
 def displayed(stored: np.ndarray, orientation: int) -> np.ndarray:
-    """Turn stored pixels as an EXIF orientation says."""
-    rows, columns = ((1, 1), (1, -1), (-1, -1), (-1, 1))[(orientation - 1) % 4]
-    return (stored.swapaxes(0, 1) if orientation > 4 else stored)[::rows, ::columns]
+    """Turn stored pixels (H x W x channels) as an EXIF orientation says."""
+    turned = cv2.transpose(stored) if orientation > 4 else stored
+    flip = (None, 1, -1, 0)[(orientation - 1) % 4]
+    return np.atleast_3d(turned if flip is None else cv2.flip(turned, flip))
 
 
 def as_stored(upright: np.ndarray, orientation: int) -> np.ndarray:

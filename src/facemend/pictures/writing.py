@@ -24,11 +24,22 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "HEIF": {"quality": 90},
     "BMP": {},
 }
+# Asking Pillow for these would import all its plug-ins.
+_SUFFIXES = {
+    "PNG": (".png",),
+    "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif"),
+    "TIFF": (".tif", ".tiff"),
+    "WEBP": (".webp",),
+    "AVIF": (".avif",),
+    "HEIF": (".heic", ".heif", ".hif"),
+    "BMP": (".bmp",),
+}
+_FORMATS = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes}
 _LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383, "HEIF": 16384, "AVIF": 32768}
 
 
 def is_writable(path: PurePath) -> bool:
-    return Image.registered_extensions().get(path.suffix.lower()) in _OPTIONS
+    return path.suffix.lower() in _FORMATS
 
 
 def format_for(photo: Photo | None, path: PurePath) -> str:
@@ -37,7 +48,7 @@ def format_for(photo: Photo | None, path: PurePath) -> str:
         raise FacemendError(f"{path}: cannot write this format; use .png, .jpg, .tif, .webp, .avif, .heic or .bmp")
     if isinstance(path, Path) and path.is_dir():
         raise FacemendError(f"{path}: is a folder")
-    name = Image.registered_extensions()[path.suffix.lower()]
+    name = _FORMATS[path.suffix.lower()]
     if photo is None:
         return name
     if name in ("JPEG", "BMP") and photo.alpha is not None and photo.alpha.min() < np.iinfo(photo.alpha.dtype).max:
@@ -84,7 +95,11 @@ def _write_jpeg(photo: Photo, file: BinaryIO) -> None:
         if coding.orientation != 1:
             pixels, options["exif"] = as_stored(pixels, coding.orientation), photo.metadata.tags()
             options["exif"][Base.Orientation] = coding.orientation
-    Image.fromarray(Photo(pixels).as_array()).save(file, "JPEG", **options)
+    # Pillow codes a buffer of one or four channels where it lies, and would copy one of three.
+    mode, pixels = ("L", pixels) if pixels.shape[2] == 1 else ("RGBX", cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA))
+    Image.frombuffer(mode, pixels.shape[1::-1], np.ascontiguousarray(pixels), "raw", mode, 0, 1).save(
+        file, "JPEG", **options
+    )
 
 
 def _write_deep_png(photo: Photo, file: BinaryIO) -> None:

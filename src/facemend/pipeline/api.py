@@ -9,13 +9,12 @@ import numpy as np
 from PIL import Image
 
 from facemend.errors import FacemendWarning
-from facemend.files import refuse_existing
 from facemend.models.catalogue import load_model
 from facemend.pictures.decoding import Picture
 from facemend.pictures.masks import read_mask
 from facemend.pictures.photo import Photo
-from facemend.pictures.reading import read_photo
-from facemend.pictures.writing import format_for, write_photo
+from facemend.pictures.reading import read_for, read_photo
+from facemend.pictures.writing import write_photo
 from facemend.pipeline import geometry_files
 from facemend.pipeline.analysis import Face, analyze_photo, read_donor
 from facemend.pipeline.jobs import EditJob, FillJob, GeometrySource, faces_of
@@ -157,14 +156,6 @@ def analyze(
     if output is not None:
         geometry_files.write_geometry(faces, source, Path(output), overwrite)
     return faces
-
-
-def read_for(photo: Picture, outputs: Sequence[Path], overwrite: bool) -> Photo:
-    """Read a photo, once it is clear that the outputs can be written."""
-    for output in outputs:
-        refuse_existing(output, overwrite)
-        format_for(None, output)
-    return read_photo(photo)
 
 
 def _delivered(result: Photo, given: Picture, output: PathLike | None) -> np.ndarray | Image.Image:

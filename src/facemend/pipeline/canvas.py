@@ -55,12 +55,11 @@ class Canvas:
     def view(self, box: Box, reduction: float = 1, stride: int = 1) -> View:
         """A box within the photo, smaller by `reduction`. A `stride` above 1 skips pixels, for a quick look."""
         part = tuple(slice(each.start, each.stop, stride) for each in box.slices)
-        visible = self.open[part] == 0
+        pixels, hidden = self.pixels[part], self.open[part]
         if self._alpha is not None:
-            visible &= self._alpha[part] > 0
-        pixels = self.pixels[part]
+            hidden = hidden | (self._alpha[part] == 0)
         layers = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGBA if pixels.shape[2] == 1 else cv2.COLOR_RGB2RGBA)
-        layers = cv2.copyTo(layers, visible.view(np.uint8))
+        cv2.subtract(layers, layers, layers, hidden)
         size = [max(1, round(side / reduction)) for side in box.size]
         step_x, step_y = stride * layers.shape[1] / size[0], stride * layers.shape[0] / size[1]
         layers = cv2.resize(layers, size, interpolation=cv2.INTER_AREA)

@@ -58,7 +58,7 @@ def grain_like(residual: np.ndarray, rim: np.ndarray, reach: int, rng: np.random
     rows, columns = np.divmod(places[:: max(1, len(places) // SAMPLES)], rim.shape[1] - 1)
     here, beside = residual[rows, columns], residual[rows, columns + 1]
     # Edges and hairs are not grain.
-    limit = 3.5 * np.median(np.abs(here))
+    limit = 3.5 * _median(np.abs(here))
     if limit < 1e-4:
         return 0.0
     here, beside = here.clip(-limit, limit), beside.clip(-limit, limit)
@@ -84,4 +84,9 @@ def shortfall(detail: np.ndarray, where: np.ndarray, residual: np.ndarray, rim: 
     )
     if not (drawn.size and real.size):
         return 1
-    return math.sqrt(max(0, 1 - (np.median(drawn) / (np.median(real) + 1e-6)) ** 2))
+    return math.sqrt(max(0, 1 - (_median(drawn) / (_median(real) + 1e-6)) ** 2))
+
+
+def _median(values: np.ndarray) -> float:
+    """NumPy's own imports its masked arrays, which takes as long as painting a face."""
+    return float(np.sort(values, axis=None)[values.size // 2])
