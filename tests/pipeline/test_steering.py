@@ -1,6 +1,7 @@
 """Geometry files, regions, references, variants and edits."""
 
 import json
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -14,12 +15,18 @@ from scenes import ASTRONAUT, HEAD, HEAD_MASK, error, posed, region_mask
 from skimage import data
 
 import facemend
+from facemend.datasets.holes import polygon
 from facemend.evaluation.metrics import hole_psnr
 from facemend.evaluation.steering import disguised, tracked
 from facemend.face.landmarks import BROWS, EYES, JAW, MOUTH, NOSE
 from facemend.face.parsing import MOUTH_CLASSES, PALETTE
 from facemend.face.sliders import SLIDERS
+from facemend.models.catalogue import load_model
+from facemend.pictures.photo import Photo
+from facemend.pipeline.canvas import Canvas
 from facemend.pipeline.editing import reshaped
+from facemend.pipeline.reference import Reference, lay_over
+from facemend.pipeline.search import read_face
 
 PHOTO, FRAME, _ = posed(2.2, 12, (460, 480))
 MASK = region_mask("lower-face", FRAME, PHOTO.shape)
@@ -260,3 +267,19 @@ def test_a_bystander_is_edited_only_if_named():
     photo = np.hstack([posed(3.2, 0, (620, 620))[0], posed(0.7, 0, (200, 620))[0]])
     sides = [np.hsplit(changed(facemend.edit(photo, smile=-1, face=face), photo), [620]) for face in (None, 2)]
     assert [[side.any() for side in each] for each in sides] == [[True, False], [False, True]]
+
+
+def test_the_same_photo_is_lined_up_though_the_hidden_landmarks_are_far_off(face):
+    model = load_model("mend")
+    seen = read_face(Canvas(Photo(PHOTO), MASK), face.frame, model)
+    misled = replace(seen.geometry, landmarks=seen.geometry.landmarks * (1, 0.92) - (0, 4))
+    overlay = lay_over(Reference.read(PHOTO, model), seen.crop, misled, None)
+    assert np.abs(overlay.shape.landmarks - face.estimate.landmarks).max() < 0.7
+
+
+@pytest.mark.parametrize(("amount", "band"), [(1, 10), (-1, 18)])
+def test_a_moving_jaw_leaves_the_background_alone_but_for_a_narrow_band(face, amount, band):
+    outline = reshaped(face, {"face_width": amount}, None, None).landmarks[JAW].astype(np.float32)
+    outside = cv2.distanceTransform(1 - polygon(outline, PHOTO.shape), cv2.DIST_L2, 5) * 256 / face.frame.side
+    below_ears = slice(round(outline[[0, 16], 1].max()), None)
+    assert outside[below_ears][changed(facemend.edit(PHOTO, face_width=amount), PHOTO)[below_ears]].max() < band

@@ -56,8 +56,8 @@ def _lip_fullness(points: np.ndarray, amount: float) -> None:
 
 
 def _face_width(points: np.ndarray, amount: float) -> None:
-    weights = np.interp(np.abs(np.arange(17) - 8), [0, 5, 8], [1, 1, 0])
-    points[JAW, 0] += 0.1 * amount * weights * (points[JAW, 0] - points[8, 0])
+    weights = np.interp(np.abs(np.arange(17) - 8), [0, 4, 5, 7, 8], [1, 1, 0.85, 0.15, 0])
+    points[JAW, 0] += (0.09 if amount > 0 else 0.06) * amount * weights * (points[JAW, 0] - points[8, 0])
 
 
 # Each with the landmarks that must be hidden for a fill to be free in it.

@@ -9,6 +9,7 @@ from facemend.pictures.boxes import Box
 
 REACH = 20  # Crop pixels from a moved outline within which skin follows it, besides twice the length of the move.
 STILL = 0.02  # A landmark that moves less than this has not moved.
+SILHOUETTE = 2  # Crop pixels by which the edge of a face may lie beyond its landmarks.
 _SWEEPS = 16
 
 
@@ -52,7 +53,21 @@ def displacement(before: np.ndarray, after: np.ndarray) -> tuple[Box, np.ndarray
     edge_away = cv2.distanceTransform(inside.astype(np.uint8), cv2.DIST_C, 3)
     fade = np.minimum((1 - marks_away / reach) / 0.75, edge_away / 6).clip(0, 1)
     field = cv2.GaussianBlur(_membrane(held), (0, 0), 0.6)
-    return box, field * (fade * fade * (3 - 2 * fade))[..., None]
+    return box, field * np.minimum(fade * fade * (3 - 2 * fade), _on_head(after, field, box))[..., None]
+
+
+def _on_head(points: np.ndarray, field: np.ndarray, box: Box) -> np.ndarray:
+    """1 within the jaw and above it, and 0 just beside it, so that the background keeps its lines.
+
+    A jaw that comes forward covers what is there. One that goes back stretches it, by at most half.
+    """
+    outline = np.r_[curve(OUTLINES[0], 4) @ points, points[[16, 0]] + [(CROP, -CROP), (-CROP, -CROP)]]
+    around = box.grown(SILHOUETTE + 1)
+    beyond = cv2.fillPoly(np.ones(around.size[::-1], np.uint8), [(outline - around[:2]).round().astype(np.int32)], (0,))
+    away = cv2.blur(cv2.distanceTransform(beyond, cv2.DIST_L2, cv2.DIST_MASK_5).clip(max=CROP), (5, 5))
+    inner = box.seen_from(around).slices
+    outwards = sum(field[..., axis] * np.gradient(away, axis=1 - axis)[inner] for axis in (0, 1))
+    return (1 - (away[inner] - SILHOUETTE) / (2 + np.maximum(3 * outwards, -0.3 * outwards))).clip(0, 1)
 
 
 def _splat(places: np.ndarray, values: np.ndarray, box: Box) -> np.ndarray:

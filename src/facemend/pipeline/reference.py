@@ -20,7 +20,7 @@ from facemend.pipeline.canvas import Canvas, chain, warp
 MOST_TURN = 25  # Degrees of yaw between the two faces.
 RESEMBLANCE = (0.45, 0.8)  # The correlations of detail between which another photo becomes, to the painter, the same.
 LIKENESS = 0.3  # How far even a quite different photo is treated as the same one.
-_HALF = CROP // 2
+CLIPPED = 0.985  # A channel above this may have been brighter.
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def lay_over(reference: Reference, crop: Crop, geometry: Geometry, wanted: Shape
     weights = np.where(crop.hole[rows, columns], 0.25, 1)[:, None]
     to_theirs = np.linalg.lstsq(np.c_[ours, np.ones(len(ours))] * weights, theirs.landmarks * weights)[0].T
     shared = _near_face(ours) & ~crop.hole
-    to_theirs, resemblance = _refined(to_theirs, crop, reference.crop, shared)
+    to_theirs, resemblance = _lined_up(to_theirs, crop, reference.crop, shared)
     same = float(np.clip((resemblance - RESEMBLANCE[0]) / np.ptp(RESEMBLANCE), 0, 1))
 
     to_ours = cv2.invertAffineTransform(to_theirs)
@@ -101,10 +101,10 @@ def _near_face(points: np.ndarray) -> np.ndarray:
     return cv2.fillConvexPoly(np.zeros((CROP, CROP), np.uint8), outline, (1,)) > 0
 
 
-def _texture(crop: Crop) -> np.ndarray:
-    """Brightness at half size, less its broad changes, which differ with the light."""
+def _texture(crop: Crop, step: int) -> np.ndarray:
+    """Brightness, reduced by `step`, less its broad changes, which differ with the light."""
     grey, seen = (
-        cv2.resize(each, (_HALF, _HALF), interpolation=cv2.INTER_AREA)
+        cv2.resize(each, (CROP // step,) * 2, interpolation=cv2.INTER_AREA)
         for each in (cv2.cvtColor(crop.image, cv2.COLOR_RGB2GRAY), (~crop.hole).astype(np.float32))
     )
     fine, broad = (
@@ -113,29 +113,48 @@ def _texture(crop: Crop) -> np.ndarray:
     return fine - broad
 
 
-def _refined(to_theirs: np.ndarray, ours: Crop, theirs: Crop, shared: np.ndarray) -> tuple[np.ndarray, float]:
+def _lined_up(to_theirs: np.ndarray, ours: Crop, theirs: Crop, shared: np.ndarray) -> tuple[np.ndarray, float]:
     """The map between two crops that best lines up their visible texture, and the correlation that it reaches."""
-    doubled = np.array([[2, 0, 0.5], [0, 2, 0.5]])
-    halved = cv2.invertAffineTransform(doubled)
-    start = chain(chain(doubled, cv2.invertAffineTransform(to_theirs)), halved).astype(np.float32)
-    mask = cv2.erode(shared[::2, ::2].astype(np.uint8), np.ones((3, 3), np.uint8))
+    refined, resemblance = _refined(to_theirs, ours, theirs, shared, 2)
+    if resemblance < RESEMBLANCE[1]:
+        # Hidden landmarks can be too far off to start from. The whole head, seen coarsely, draws them near.
+        rough, correlation = _refined(to_theirs, ours, theirs, ~ours.hole, 8)
+        if correlation > RESEMBLANCE[1] and (again := _refined(rough, ours, theirs, shared, 2))[1] > resemblance:
+            refined, resemblance = again
+    if resemblance > RESEMBLANCE[1]:
+        # In the same photo, the outline of the head and all around it match as well, and settle the scale.
+        whole, correlation = _refined(refined, ours, theirs, ~ours.hole, 2)
+        refined = whole if correlation > RESEMBLANCE[1] else refined
+    return refined, resemblance
+
+
+def _refined(
+    to_theirs: np.ndarray, ours: Crop, theirs: Crop, shared: np.ndarray, step: int
+) -> tuple[np.ndarray, float]:
+    """One attempt at it, on crops reduced by `step`. If that fails, the map is left as it was."""
+    enlarge = np.c_[step * np.eye(2), np.full(2, (step - 1) / 2)]
+    reduce = cv2.invertAffineTransform(enlarge)
+    start = chain(chain(enlarge, cv2.invertAffineTransform(to_theirs)), reduce).astype(np.float32)
+    mask = cv2.erode(shared[step // 2 :: step, step // 2 :: step].astype(np.uint8), np.ones((3, 3), np.uint8))
     if cv2.countNonZero(mask) < 300:
         return to_theirs, 0
-    until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-3)
+    until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8 * step, 2e-4)
     try:
         correlation, to_ours = cv2.findTransformECC(
-            _texture(theirs), _texture(ours), start, cv2.MOTION_AFFINE, until, mask, 1
+            _texture(theirs, step), _texture(ours, step), start, cv2.MOTION_AFFINE, until, mask, 1
         )
     except cv2.error:  # It does not converge on faces that are unlike.
         return to_theirs, 0
     if correlation < RESEMBLANCE[0]:
         return to_theirs, 0
-    return cv2.invertAffineTransform(chain(chain(halved, to_ours), doubled)), correlation
+    return cv2.invertAffineTransform(chain(chain(reduce, to_ours), enlarge)), correlation
 
 
 def _colour_map(layers: np.ndarray, crop: Crop, shared: np.ndarray, same: float) -> np.ndarray:
     """From the reference's colours to the crop's: a gain for each channel, or for the same photo the best fit."""
     theirs, ours = layers[::3, ::3][shared[::3, ::3]], crop.image[::3, ::3][shared[::3, ::3]]
+    unclipped = (theirs[:, :3] < CLIPPED).all(axis=1)
+    theirs, ours = theirs[unclipped], ours[unclipped]
     if len(ours) < 50:
         return np.eye(3, 4)
     gains = np.eye(3, 4) * ((ours.mean(axis=0) + 0.02) / (theirs[:, :3].mean(axis=0) + 0.02))[:, None]
