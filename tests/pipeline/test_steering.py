@@ -18,7 +18,7 @@ import facemend
 from facemend.datasets.holes import polygon
 from facemend.evaluation.metrics import hole_psnr
 from facemend.evaluation.steering import disguised, tracked
-from facemend.face.landmarks import BROWS, EYES, JAW, MOUTH, NOSE
+from facemend.face.landmarks import BROWS, EYES, JAW, MOUTH, NOSE, RIGHT_EYE
 from facemend.face.parsing import MOUTH_CLASSES, PALETTE
 from facemend.face.sliders import SLIDERS
 from facemend.models.catalogue import load_model
@@ -283,3 +283,20 @@ def test_a_moving_jaw_leaves_the_background_alone_but_for_a_narrow_band(face, am
     outside = cv2.distanceTransform(1 - polygon(outline, PHOTO.shape), cv2.DIST_L2, 5) * 256 / face.frame.side
     below_ears = slice(round(outline[[0, 16], 1].max()), None)
     assert outside[below_ears][changed(facemend.edit(PHOTO, face_width=amount), PHOTO)[below_ears]].max() < band
+
+
+def test_a_filled_eye_looks_the_way_that_the_other_does(face):
+    mask, places = region_mask("left-eye", FRAME, PHOTO.shape), []
+    for side in (-6, 6):
+        spot = (face.landmarks[RIGHT_EYE].mean(axis=0) + side * np.array([1, 0.25])).round().astype(int).tolist()
+        result = facemend.fill(cv2.circle(PHOTO.copy(), spot, 3, (0, 255, 0), -1), mask)
+        places.append(np.nonzero((result[..., 1] > result[..., 0] + 60.0) & (mask > 0))[1].mean())
+    assert places[1] - places[0] == pytest.approx(12, abs=3)
+
+
+def test_a_hidden_eye_whose_shape_is_given_is_painted_in_it(face):
+    points = face.landmarks
+    points[[37, 38]] = points[[41, 40]]
+    results = [facemend.fill(PHOTO, region="left-eye", geometry=each) for each in (face.changed(points), face)]
+    shut, wide = ((facemend.analyze(each)[0].parsing == 4).sum() for each in results)
+    assert shut < 0.7 * wide

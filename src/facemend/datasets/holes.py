@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from facemend.face import regions
+from facemend.face import areas, regions
 from facemend.face.alignment import CROP, as_complex, as_points
 
 HoleMaker = Callable[[Generator], np.ndarray]
 Span = tuple[int, int]  # Both ends included.
-_FEATURES = ("left-eye", "right-eye", "nose", "mouth")
+FEATURES = {"eyes": ("left-eye", "right-eye"), "mouth": ("mouth",)}  # The regions of the holes that are scored.
+_MUST_HIDE = ("left-eye", "right-eye", "nose", "mouth")
 
 
 def _blank() -> np.ndarray:
@@ -29,6 +30,11 @@ def _pixels(points: np.ndarray) -> np.ndarray:
 
 def polygon(points: np.ndarray, shape: tuple[int, ...] = (CROP, CROP)) -> np.ndarray:
     return cv2.fillPoly(np.zeros(shape[:2], np.uint8), [points.round().astype(np.int32)], (1,))
+
+
+def hole_over(landmarks: np.ndarray, *names: str) -> np.ndarray:
+    """A mask, 255 in some regions of the face with these landmarks."""
+    return np.max([255 * polygon(areas.outlines(landmarks)[name]) for name in names], axis=0)
 
 
 def filled_box(left: int, top: int, right: int, bottom: int) -> np.ndarray:
@@ -145,7 +151,7 @@ def most(rng: Generator) -> np.ndarray:
 def rectangle(rng: Generator) -> np.ndarray:
     """FCENet's hole: at 128 px, sides of 48 to 80, anywhere that hides the middle of an eye, the nose or the mouth."""
     half = CROP // 2
-    features = np.array([np.reshape(regions.BOXES[name], (2, 2)).mean(axis=0) / 2 for name in _FEATURES])
+    features = np.array([np.reshape(regions.BOXES[name], (2, 2)).mean(axis=0) / 2 for name in _MUST_HIDE])
     sides = rng.integers(48, 80, 2, endpoint=True)
     while True:
         corner = rng.integers(0, half - sides, endpoint=True)
@@ -180,14 +186,14 @@ class Mixture:
 _DRAWN_BY_USERS = Mixture(
     {
         box: 0.2,
-        face_part: 0.2,
-        thick: 0.18,
-        thin: 0.16,
-        medium: 0.06,
-        blob: 0.05,
-        tear: 0.05,
-        scratches: 0.04,
-        most: 0.06,
+        face_part: 0.18,
+        thick: 0.22,
+        thin: 0.22,
+        medium: 0.05,
+        blob: 0.03,
+        tear: 0.03,
+        scratches: 0.02,
+        most: 0.05,
     }
 )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facemend.datasets.holes import polygon
+from facemend.datasets.holes import FEATURES, hole_over, polygon
 from facemend.datasets.tables import FaceRow
 from facemend.evaluation.lpips import Lpips
 from facemend.evaluation.metrics import column_means
@@ -21,7 +21,6 @@ from facemend.pipeline.analysis import Face, main_face
 from facemend.pipeline.canvas import warp
 from facemend.pipeline.filling import fill_photo
 
-_PARTS = {"eyes": ("left-eye", "right-eye"), "mouth": ("mouth",)}
 MARGIN = 32  # Pixels around a hole that LPIPS looks at too.
 
 
@@ -51,7 +50,7 @@ def score_portraits(paths: Iterable[Path], model: Model) -> Table:
             filled = fill_photo(photo, hole, model).photo.pixels
             scores[name].append({"fine detail": _fine_detail(filled, hole) / _fine_detail(truth, hole)})
         outlines = areas.outlines(face.estimate.landmarks)
-        for name, parts in _PARTS.items():
+        for name, parts in FEATURES.items():
             hole = np.max([255 * polygon(face.frame.to_photo(outlines[part]), truth.shape) for part in parts], axis=0)
             result = fill_photo(photo, hole, model, known=[face])
             painting = result.paintings[0].image
@@ -74,10 +73,10 @@ def score_groups(rows: Iterable[FaceRow], model: Model) -> Table:
     for row in rows:
         if not (group := row.columns.get("group")):
             continue
-        photo, outlines = Photo(row.image()), areas.outlines(row.landmarks())
+        photo = Photo(row.image())
         distance_to = lpips.measure_from(photo.pixels)
-        for parts in _PARTS.values():
-            hole = np.max([255 * polygon(outlines[part]) for part in parts], axis=0)
+        for parts in FEATURES.values():
+            hole = hole_over(row.landmarks(), *parts)
             scores[group].append(distance_to(fill_photo(photo, hole, model).photo.pixels))
     means = {group: float(np.mean(each)) for group, each in sorted(scores.items())}
     return {

@@ -8,13 +8,12 @@ import cv2
 import numpy as np
 from skimage.color import rgb2lab
 
-from facemend.datasets.holes import polygon
+from facemend.datasets.holes import FEATURES, hole_over
 from facemend.datasets.tables import FaceRow
 from facemend.errors import FacemendError
 from facemend.evaluation.lpips import Lpips
 from facemend.evaluation.metrics import column_means, hole_psnr
 from facemend.evaluation.page import Table
-from facemend.face import areas
 from facemend.face.alignment import CROP, Frame
 from facemend.face.sliders import SLIDERS
 from facemend.models.catalogue import Model
@@ -35,10 +34,6 @@ _WIDENING = "smile +1 widens a closed mouth by"
 
 def _face(photo: Photo, model: Model) -> Face:
     return analyze_photo(photo, None, model, aligned=True)[0]
-
-
-def _hole(row: FaceRow, *regions: str) -> np.ndarray:
-    return np.max([255 * polygon(areas.outlines(row.landmarks())[name]) for name in regions], axis=0)
 
 
 def tracked(before: np.ndarray, after: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -113,8 +108,8 @@ def score_references(rows: Iterable[tuple[FaceRow, FaceRow | None]], model: Mode
         photo, rng = Photo(row.image()), np.random.default_rng([seed, index])
         distance_to = lpips.measure_from(photo.pixels) if other else None
         pictures = {"same photo": disguised(photo.pixels, rng)} | ({"other photo": other.image()} if other else {})
-        for region, parts in (("eyes", ("left-eye", "right-eye")), ("mouth", ("mouth",))):
-            hole = _hole(row, *parts)
+        for region, parts in FEATURES.items():
+            hole = hole_over(row.landmarks(), *parts)
             plain = fill_photo(photo, hole, model).photo.pixels
             for kind, picture in pictures.items():
                 try:
@@ -137,14 +132,13 @@ def score_symmetry(rows: Iterable[FaceRow], model: Model) -> Table:
         photo, eye = Photo(row.image()), row.parsing() == 4
         if not (eye.any() and (row.parsing() == 5).any()):
             continue
+        hole = hole_over(row.landmarks(), "left-eye")
+        face = read_face(Canvas(photo, hole), frame, model)
         ways = {
-            "as filled": (["left-eye"], None),
-            "without the mirror image": (["left-eye"], nothing),
-            "with the other eye hidden too": (["left-eye", "right-eye"], None),
+            "as filled": fill_photo(photo, hole, model, aligned=True).photo.pixels,
+            "without the other side": model.painter(face.crop, Guidance(face.geometry, guide=nothing)).image,
         }
-        for name, (parts, guide) in ways.items():
-            face = read_face(Canvas(photo, _hole(row, *parts)), frame, model)
-            painted = model.painter(face.crop, Guidance(face.geometry, guide=guide)).image
+        for name, painted in ways.items():
             gaps = rgb2lab(painted[eye]) - rgb2lab(photo.pixels[eye])
             scores[name].append(
                 {"mean colour": np.linalg.norm(gaps.mean(axis=0)), "pixels": np.linalg.norm(gaps, axis=1).mean()}

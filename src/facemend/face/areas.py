@@ -9,7 +9,7 @@ _ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 _CIRCLE = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
 
 
-def _around(points: np.ndarray, across: float, down: float) -> np.ndarray:
+def around(points: np.ndarray, across: float, down: float) -> np.ndarray:
     """The convex hull of an ellipse about each point."""
     return cv2.convexHull((points[:, None] + _CIRCLE * (across, down)).reshape(-1, 2).astype(np.float32))[:, 0]
 
@@ -24,11 +24,11 @@ def outlines(landmarks: np.ndarray) -> dict[str, np.ndarray]:
     # A medical mask stands off the chin, and its straps run to the ears.
     medical = np.r_[landmarks[2:15], landmarks[6:11] + 10 * down, temples + 18 * down, landmarks[28:29] + 6 * down]
     return {
-        "eyes": _around(glasses, 10, 10),
-        "left-eye": _around(landmarks[LEFT_EYE], 10, 10),
-        "right-eye": _around(landmarks[RIGHT_EYE], 10, 10),
-        "brows": _around(landmarks[BROWS] - (0, 1), 7, 6),
-        "nose": _around(np.r_[landmarks[28:36], landmarks[[31, 35]] - (0, 8)], 12, 6),
-        "mouth": _around(landmarks[MOUTH], 11, 9),
-        "lower-face": _around(medical, 10, 9),
+        "eyes": around(glasses, 10, 10),
+        "left-eye": around(landmarks[LEFT_EYE], 10, 10),
+        "right-eye": around(landmarks[RIGHT_EYE], 10, 10),
+        "brows": around(landmarks[BROWS] - (0, 1), 7, 6),
+        "nose": around(np.r_[landmarks[28:36], landmarks[[31, 35]] - (0, 8)], 12, 6),
+        "mouth": around(landmarks[MOUTH], 11, 9),
+        "lower-face": around(medical, 10, 9),
     }

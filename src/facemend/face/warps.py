@@ -45,14 +45,16 @@ def displacement(before: np.ndarray, after: np.ndarray) -> tuple[Box, np.ndarray
     box = Box.around(moved).grown(reach + 2).cut_to(Box(0, 0, CROP, CROP))
     if not box.area:
         return box, np.zeros((0, 0, 2), np.float32)
-    held = _splat(places, np.c_[shifts, np.ones(len(shifts))], box)
     marks = _splat(moved, np.ones((len(moved), 1)), box)[..., 0] == 0
     marks_away = cv2.distanceTransform(marks.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
     inside = np.zeros_like(marks_away)
     inside[1:-1, 1:-1] = 1
     edge_away = cv2.distanceTransform(inside.astype(np.uint8), cv2.DIST_C, 3)
     fade = np.minimum((1 - marks_away / reach) / 0.75, edge_away / 6).clip(0, 1)
-    field = cv2.GaussianBlur(_membrane(held), (0, 0), 0.6)
+    field = _through(places, shifts, box)
+    # Smoothing costs a move of the lids a tenth of its way, which a second pass makes up.
+    reached = read_at(field, (places - box[:2]).astype(np.float32)[None], border=cv2.BORDER_REPLICATE)[0]
+    field += _through(places, (shifts - reached).clip(-0.5, 0.5), box)
     return box, field * np.minimum(fade * fade * (3 - 2 * fade), _on_head(after, field, box))[..., None]
 
 
@@ -68,6 +70,11 @@ def _on_head(points: np.ndarray, field: np.ndarray, box: Box) -> np.ndarray:
     inner = box.seen_from(around).slices
     outwards = sum(field[..., axis] * np.gradient(away, axis=1 - axis)[inner] for axis in (0, 1))
     return (1 - (away[inner] - SILHOUETTE) / (2 + np.maximum(3 * outwards, -0.3 * outwards))).clip(0, 1)
+
+
+def _through(places: np.ndarray, shifts: np.ndarray, box: Box) -> np.ndarray:
+    """The smooth field over a box that has the shifts at the places."""
+    return cv2.GaussianBlur(_membrane(_splat(places, np.c_[shifts, np.ones(len(shifts))], box)), (0, 0), 0.6)
 
 
 def _splat(places: np.ndarray, values: np.ndarray, box: Box) -> np.ndarray:

@@ -38,6 +38,10 @@ class Box(NamedTuple):
         width, height = self.size
         return slice(self.top, self.top + height), slice(self.left, self.left + width)
 
+    def corners(self) -> np.ndarray:
+        """4 x 2, where the centres of pixels lie at whole numbers."""
+        return np.array([self[:2], self[2:], (self.left, self.bottom), (self.right, self.top)]) - 0.5
+
     def grown(self, margin: float) -> "Box":
         by = math.ceil(margin)
         return Box(self.left - by, self.top - by, self.right + by, self.bottom + by)

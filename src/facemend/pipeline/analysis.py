@@ -11,7 +11,7 @@ from facemend.errors import FacemendError
 from facemend.face import parsing as classes
 from facemend.face.alignment import CROP, Frame
 from facemend.face.edits import Shape
-from facemend.face.landmarks import COUNT
+from facemend.face.landmarks import COUNT, EYES
 from facemend.face.warps import STILL
 from facemend.models.catalogue import Model
 from facemend.pictures.boxes import Box
@@ -61,6 +61,12 @@ class Face:
         """x, y, width and height of the landmarks' bounds within the photo."""
         box = Box.around(self.landmarks).cut_to(Box(0, 0, *self.photo_size))
         return box.left, box.top, *box.size
+
+    @property
+    def has_changed_eyes(self) -> bool:
+        before, after = self.estimate, self.changes or self.estimate
+        repainted = np.isin(before.parsing, (4, 5)) != np.isin(after.parsing, (4, 5))
+        return bool(repainted.any() or np.abs(after.landmarks - before.landmarks)[EYES].max() > STILL)
 
     def changed(self, landmarks: np.ndarray | None = None, parsing: np.ndarray | None = None) -> "Face":
         """This face with other landmarks or another parsing, for the argument `geometry`.

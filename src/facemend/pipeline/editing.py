@@ -53,8 +53,7 @@ def _grown(area: np.ndarray, by: int) -> np.ndarray:
 
 
 def _in_photo(box: Box, frame: Frame, photo: Photo) -> Box:
-    corners = np.array([box[:2], box[2:], (box.left, box.bottom), (box.right, box.top)]) - 0.5
-    return Box.around(frame.to_photo(corners)).cut_to(Box.whole(photo.pixels))
+    return Box.around(frame.to_photo(box.corners())).cut_to(Box.whole(photo.pixels))
 
 
 def _moved(photo: Photo, frame: Frame, box: Box, field: np.ndarray) -> Patch | None:

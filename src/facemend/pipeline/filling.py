@@ -15,7 +15,7 @@ from facemend.models.catalogue import Model
 from facemend.models.interface import Crop, Guidance, Painting
 from facemend.pictures.boxes import Box
 from facemend.pictures.photo import Photo
-from facemend.pipeline import classical, paste, search
+from facemend.pipeline import classical, paste, search, symmetry
 from facemend.pipeline.analysis import Face
 from facemend.pipeline.canvas import Canvas
 from facemend.pipeline.locating import FaceChoice, locate
@@ -86,6 +86,8 @@ def fill_photo(
         painting = model.painter(crop, Guidance(each.geometry, seed, shape, overlay.guide if overlay else None))
         watch.lap("paint")
         paste.paste_painting(canvas, crop, painting, each.frame, box, where, seed, model.detailer, overlay)
+        if model.painter.takes_guide and not overlay and not (known and known[index].has_changed_eyes):
+            symmetry.copy_eye(canvas, each, painting.image, box, where)
         paintings.append(painting)
     watch.lap("paste")
     classical_pixels = classical.fill_the_rest(canvas, seed)
