@@ -1,12 +1,16 @@
 import numpy as np
 import pytest
 import torch
+from scenes import HEAD
 from torch.nn import functional
 
+import facemend
+from facemend.face.alignment import as_complex
 from facemend.face.parsing import CLASSES
 from facemend.training import augment
-from facemend.training.augment import Windows, bent, unit_grid
-from facemend.training.banks import FaceBank, Faces, Source
+from facemend.training.augment import Windows, unit_grid
+from facemend.training.banks import FaceBank, Faces, Source, to_unit
+from facemend.training.bending import bent, ways_to_bend
 from facemend.training.dice import Dice
 from facemend.training.finder.scenes import SCENE, SceneMaker
 from facemend.training.judge import patches
@@ -73,9 +77,9 @@ def test_every_tensor_of_a_step_is_made_on_the_training_device(name, data):
 
 
 def test_a_bent_faces_landmarks_stay_on_their_pixels():
-    points = Dice(CPU, 0).in_square(68)[None] * 0.6
+    points = torch.tensor(to_unit(as_complex(facemend.analyze(HEAD)[0].estimate.landmarks), 256))[None]
     places = torch.view_as_real(unit_grid(128, CPU)).permute(2, 0, 1)[None]
-    moved = bent(Faces(places, torch.zeros(1, 1, 128, 128), points), Dice(CPU, 1))
+    moved = bent(Faces(places, torch.zeros(1, 1, 128, 128), points), ways_to_bend(points[0]), Dice(CPU, 1))
     under = functional.grid_sample(moved.image, torch.view_as_real(moved.landmarks)[:, None], align_corners=False)
     assert (moved.landmarks - points).abs().mean() > 0.01
     assert (torch.complex(*under[0, :, 0]) - points).abs().mean() < 0.001

@@ -21,33 +21,36 @@ def _channel_weights() -> dict[str, Tensor]:
     return weights
 
 
+def stage_distance(one: Tensor, other: Tensor, weight: Tensor) -> Tensor:
+    """Between features of N x C x H x W, each pixel's scaled to unit length."""
+    one, other = (each.permute(0, 2, 3, 1).float() for each in (one, other))
+    one, other = (each * (each.square().sum(3, keepdim=True) + 1e-10).rsqrt() for each in (one, other))
+    return ((one - other).square() * weight).sum(3).mean((1, 2))
+
+
 class Lpips(nn.Module):
-    def __init__(self) -> None:
+    """With `compiled`, the steps after the network are fused, which needs a C++ compiler."""
+
+    def __init__(self, compiled: bool = False) -> None:
         super().__init__()
         weights = _channel_weights()
         self.backbone = Vgg16()
         self.weights = nn.ParameterList(weights[f"lin{stage}.model.1.weight"].flatten() for stage in range(5))
+        self.stage_distance = torch.compile(stage_distance, dynamic=False) if compiled else stage_distance
         self.requires_grad_(False)
 
-    def features(self, image: Tensor) -> list[Tensor]:
-        """Of pictures between -1 and 1: N x H x W x C at each stage, of unit length."""
-        stages = (stage.permute(0, 2, 3, 1) for stage in self.backbone(image))
-        return [stage * (stage.float().square().sum(3, keepdim=True) + 1e-10).rsqrt() for stage in stages]
-
     def forward(self, ones: Tensor, others: Tensor) -> Tensor:
-        return self.distance(self.features(ones), self.features(others))
+        """Of pictures between -1 and 1."""
+        return self.distance(self.backbone(ones), self.backbone(others))
 
     def distance(self, ones: Sequence[Tensor], others: Sequence[Tensor]) -> Tensor:
-        stages = zip(ones, others, self.weights, strict=True)
-        return torch.stack(
-            [((one - other).square().mean((1, 2)) * weight).sum(1) for one, other, weight in stages]
-        ).sum(0)
+        return torch.stack([self.stage_distance(*each) for each in zip(ones, others, self.weights, strict=True)]).sum(0)
 
     def measure_from(self, truth: np.ndarray) -> Callable[[np.ndarray], float]:
         """A function that gives a picture's distance from `truth`. Both are uint8 RGB."""
 
         def features(picture: np.ndarray) -> list[Tensor]:
-            return self.features(
+            return self.backbone(
                 torch.tensor(picture, device=self.weights[0].device).permute(2, 0, 1)[None] / 127.5 - 1
             )
 

@@ -1,20 +1,13 @@
 """Augmentation of whole batches on the training device. Places are in unit coordinates (see `banks`)."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from facemend.training.banks import Faces, PhotoBank, to_colours
+from facemend.training.banks import Faces, PhotoBank, constant, to_colours
 from facemend.training.dice import Dice
-
-
-@cache
-def constant(values: tuple[float, ...], device: torch.device) -> Tensor:
-    """Sent to the device once, because sending waits for it."""
-    return torch.tensor(values, device=device)
 
 
 def unit_grid(size: int, device: torch.device) -> Tensor:
@@ -65,24 +58,6 @@ def crop_faces(faces: Faces, windows: Windows, size: int, mode: str = "bilinear"
     return Faces(image, labels, windows.locate(faces.landmarks))
 
 
-def bent(faces: Faces, dice: Dice) -> Faces:
-    """Faces under smooth random warps, so that no part's place or size can be guessed from the others'."""
-    count, size = len(faces.image), faces.image.shape[-1]
-    field = sum(
-        functional.interpolate(deviation * dice.normal(count, 2, cells, cells), size, mode="bicubic")
-        for cells, deviation in ((7, 0.025), (14, 0.02), (24, 0.009))
-    ) * dice.uniform(count, 1, 1, 1, low=0.5)
-    grid = torch.view_as_real(unit_grid(size, dice.device)) + field.permute(0, 2, 3, 1)
-    image, labels = (
-        functional.grid_sample(each.float(), grid, mode, "reflection", align_corners=False)
-        for each, mode in ((faces.image, "bicubic"), (faces.parsing, "nearest"))
-    )
-    before = after = torch.view_as_real(faces.landmarks)[:, None]
-    for _ in range(5):  # The field leads from new places to old ones, so it is inverted by iteration.
-        after = before - functional.grid_sample(field, after, "bilinear", "border", False).permute(0, 2, 3, 1)
-    return Faces(image, labels.to(torch.uint8), torch.view_as_complex(after[:, 0].contiguous()))
-
-
 def crop_photos(photos: PhotoBank, index: Tensor, windows: Windows, size: int) -> tuple[Tensor, Tensor]:
     """The crops, and a mask of what lies beyond each photo."""
     crops = windows.crop(photos.pixels(index), size)
@@ -111,6 +86,14 @@ def recolour(image: Tensor, strength: float, dice: Dice) -> Tensor:
     offset = gain - 1 + 0.06 * strength * dice.normal(count, 1, 1) + sepia * monochrome
     matrix = gain * (luma + saturation * (torch.eye(3, device=device) - luma))
     return torch.baddbmm(offset, matrix, image.flatten(2)).view_as(image).clamp_(-1, 1)
+
+
+def deepen(image: Tensor, probability: float, dice: Dice) -> Tensor:
+    """Darken the middle tones of some pictures and keep their highlights, as dark skin shows."""
+    count = len(image)
+    power = 1 + 1.5 * dice.uniform(count, 1, 1, 1) * dice.chance(probability, count, 1, 1, 1)
+    grey = (image.mean(1, keepdim=True) / 2 + 0.5).clamp(0.01, 1)
+    return (image + 1) * grey ** (power - 1) - 1
 
 
 def blur(image: Tensor, sigma: Tensor) -> Tensor:

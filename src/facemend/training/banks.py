@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,17 @@ def to_colours(pixels: Tensor) -> Tensor:
     return (pixels * (1 / 127.5)).sub_(1)
 
 
+@cache
+def constant(values: tuple[float, ...], device: torch.device) -> Tensor:
+    """Sent to the device once, because sending waits for it."""
+    return torch.tensor(values, device=device)
+
+
+def mirrored(points: Tensor) -> Tensor:
+    """The landmarks (N x 68) of mirror images."""
+    return -points[:, constant(tuple(landmarks.MIRRORED.tolist()), points.device)].conj()
+
+
 def _stack(count: int, shape: tuple[int, ...], make: Callable[[int], np.ndarray], device: torch.device) -> Tensor:
     stack = np.empty((count, *shape), np.uint8)
 
@@ -58,7 +70,7 @@ class Faces:
     parsing: Tensor  # N x 1 x S x S, uint8
     landmarks: Tensor  # N x 68, complex
 
-    def __getitem__(self, index: slice) -> "Faces":
+    def __getitem__(self, index: slice | Tensor) -> "Faces":
         return Faces(self.image[index], self.parsing[index], self.landmarks[index])
 
     def __setitem__(self, index: slice, faces: "Faces") -> None:
@@ -84,7 +96,6 @@ class FaceBank:
         self._facts: list[dict[str, Any]] = [
             {name: row.columns.get(name) for name in ("id", "person", "yaw", "glasses")} for row in rows
         ]
-        self._mirrored_landmarks = torch.from_numpy(landmarks.MIRRORED).to(device)
         self._mirrored_classes = torch.from_numpy(parsing.MIRRORED).to(device)
 
     def draw(self, count: int, dice: Dice) -> Faces:
@@ -96,11 +107,11 @@ class FaceBank:
         pixels[::2] = pixels[::2].flip(3)
         labels = pixels[:, 3:]
         labels[::2] = self._mirrored_classes.take(labels[::2].long())
-        points[::2] = self.mirrored(points[::2])
+        points[::2] = mirrored(points[::2])
         return Faces(to_colours(pixels[:, :3]), labels, points)
 
-    def mirrored(self, points: Tensor) -> Tensor:
-        return -points[:, self._mirrored_landmarks].conj()
+    def mean_landmarks(self) -> Tensor:
+        return self._landmarks.mean(0)
 
     def rarities(self) -> Tensor:
         """A sampling weight for each face, which makes up for CelebA's leaning to the young, pale and frontal."""

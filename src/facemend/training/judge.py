@@ -1,10 +1,10 @@
 """The losses of `mend`'s painting networks: pixels, frozen features, LPIPS and a critic."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from facemend.evaluation.backbones import ResNet18
@@ -21,8 +21,10 @@ class JudgeOptions(Options):
     rate: float = 0.004
     patch: int = 128  # Side of the square in which all losses but those on pixels look at each picture.
     tone: float = 1.0  # Weight of L1 on a reduced picture, against areas of the wrong colour.
+    grid: float = 3.0  # Weight of L1 on what repeats from cell to cell, against stripes and weaves.
     features: float = 0.3
     perceptual: float = 0.0  # Weight of LPIPS. On a CPU it nearly doubles the time of a step.
+    compiled: bool = False  # Whether LPIPS is compiled, which needs a C++ compiler and saves a tenth of a step.
     adversarial: float = 0.3  # The length of the critic's gradient, as a share of that of the other losses.
     critic_warm_up: int = 300  # Steps in which the critic learns before the network listens to it.
 
@@ -39,15 +41,18 @@ def patches(pictures: Tensor, corner: Tensor, side: int) -> Tensor:
     return pictures.flatten(2).gather(2, index).unflatten(2, (side, side))
 
 
+def repeating(pictures: Tensor) -> Tensor:
+    """For each square of 16 pixels, the pattern that its cells of 4 x 4 have in common."""
+    cell = pictures.unflatten(3, (-1, 4, 4)).unflatten(2, (-1, 4, 4)).mean(3).mean(5)
+    return cell - cell.mean((3, 5), keepdim=True)
+
+
 class JudgedRecipe(Recipe):
     def __init__(self, options: JudgeOptions, source: Source) -> None:
         super().__init__(options, source)
         self.backbone = ResNet18().to(source.device)
         self.parts["critic"] = Critic(self.backbone.widths)
-        self.lpips: Callable[[Tensor, Tensor], Tensor] | None = None
-        if options.perceptual:
-            lpips: nn.Module = Lpips().to(source.device)
-            self.lpips = torch.compile(lpips, dynamic=False) if source.device.type == "cuda" else lpips
+        self.lpips = Lpips(options.compiled).to(source.device) if options.perceptual else None
 
     def optimizers(self, part: str) -> list[torch.optim.Optimizer]:
         if part == "critic":
@@ -60,13 +65,16 @@ class JudgedRecipe(Recipe):
         shown = painted.detach().requires_grad_()
         error, share = shown - truth, (options.patch / truth.shape[-1]) ** 2
         fake, real, area = (patches(each, corner, options.patch) for each in (shown, truth, scored))
-        fake_features, real_features = self.backbone(fake), self.backbone(real)
-        gaps = [(one - other).abs().mean() for one, other in zip(fake_features, real_features, strict=True)]
         losses = {
             "pixels": error.abs().mean(),
             "tone": options.tone * functional.avg_pool2d(error, 8).abs().mean(),
-            "features": options.features * share * torch.stack(gaps).sum(),
+            "grid": options.grid * repeating(error).abs().mean(),
         }
+        if options.features or options.adversarial:
+            fake_features, real_features = self.backbone(fake), self.backbone(real)
+        if options.features:
+            gaps = [(one - other).abs().mean() for one, other in zip(fake_features, real_features, strict=True)]
+            losses["features"] = options.features * share * torch.stack(gaps).sum()
         if self.lpips:
             losses["perceptual"] = options.perceptual * share * self.lpips(fake, real).mean()
         if not options.adversarial:

@@ -17,7 +17,7 @@ _PROBES, _PROBE_SPAN = 3, 0.06  # A square of so many places each way is read ar
 
 @dataclass(frozen=True)
 class GeometryOptions(Options):
-    batch: int = 32
+    batch: int = 40
     widths: tuple[int, ...] = (32, 64, 128, 192)
 
 

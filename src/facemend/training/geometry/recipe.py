@@ -45,11 +45,14 @@ class GeometryRecipe(Recipe):
     def updates(self, batch: Samples, step: Tensor) -> Iterator[Update]:
         labelled, faces = len(batch.landmarks), len(batch.landmarks) + len(batch.five_points)
         points, logits, presence = self.network(batch.image, batch.hole, labelled)
-        error = (points[:labelled] - torch.view_as_real(batch.landmarks)).norm(dim=2).mean()
+        errors = points[:labelled] - torch.view_as_real(batch.landmarks)
+        # A label's own error is the same in both twins. What is left is how far the network fails to follow a change.
+        one, other = errors[: 2 * batch.twins].chunk(2)
         five_points = (self.to_five_points[:, :, None] * points[labelled:faces, None]).sum(2)
         is_face = (torch.arange(len(presence), device=presence.device) < faces).float()
         losses = {
-            "landmarks": 25 * error,
+            "landmarks": 25 * errors.norm(dim=2).mean(),
+            "following": 40 * (one - other).norm(dim=2).mean(),
             "five points": 0.8 * (five_points - torch.view_as_real(batch.five_points)).norm(dim=2).mean(),
             "presence": functional.binary_cross_entropy_with_logits(presence, is_face, batch.presence_weight),
         }

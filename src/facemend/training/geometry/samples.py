@@ -8,9 +8,9 @@ from torch.nn import functional
 
 from facemend.face.parsing import OUTSIDE
 from facemend.models.shapes import GEOMETRY_SIZE
-from facemend.training import augment
+from facemend.training import augment, bending
 from facemend.training.augment import Windows
-from facemend.training.banks import FaceBank, HoleBank, PhotoBank, Source
+from facemend.training.banks import FaceBank, Faces, HoleBank, PhotoBank, Source
 from facemend.training.dice import Dice
 
 JITTER = 0.2  # The most by which the finder is expected to miss; see `Windows.jittered`.
@@ -20,7 +20,10 @@ Crops = tuple[Tensor, Tensor]  # The pictures, and a mask of what lies beyond th
 
 @dataclass(frozen=True)
 class Samples:
-    """Labelled faces first, then faces from whole photos, then crops that are no upright face."""
+    """Labelled faces first, then faces from whole photos, then crops that are no upright face.
+
+    The labelled ones begin with `twins` faces, and the same faces bent in another way.
+    """
 
     image: Tensor
     hole: Tensor
@@ -28,6 +31,7 @@ class Samples:
     landmarks: Tensor  # Of the labelled faces.
     five_points: Tensor  # Of the faces from photos.
     presence_weight: Tensor
+    twins: int
 
 
 def _misframed(count: int, dice: Dice) -> Windows:
@@ -43,21 +47,19 @@ class SampleMaker:
     def __init__(self, source: Source, hole_bank: int) -> None:
         self.photos = PhotoBank(source)
         self.faces = FaceBank(source)
+        self.rarities, self.ways = self.faces.rarities(), bending.ways_to_bend(self.faces.mean_landmarks())
         self.holes = HoleBank(source, hole_bank, GEOMETRY_SIZE)
 
     def draw(self, count: int, dice: Dice) -> Samples:
-        """Of 32 samples, 16 are labelled faces, 3 faces in photos, 6 misframed faces and 7 other places."""
-        labelled, real, wrong = (max(1, count * share // 32) for share in (16, 3, 2))
-        places = max(1, count - labelled - real - 3 * wrong)
-        jitter = Windows.jittered(JITTER * dice.uniform(labelled) ** 1.5, dice)
-        faces = augment.crop_faces(self.faces.draw(labelled, dice), jitter, GEOMETRY_SIZE)
-        bent = slice(labelled - max(1, labelled // 2), labelled)
-        faces[bent] = augment.bent(faces[bent], dice)
+        """Of 40 samples, 24 are labelled faces, 3 faces in photos, 6 misframed faces and 7 other places."""
+        twins, single, real, wrong = (max(1, count * share // 40) for share in (7, 10, 3, 2))
+        places = max(1, count - 2 * twins - single - real - 3 * wrong)
+        faces = self._labelled(twins, single, dice)
         turned = augment.crop_faces(self.faces.draw(2 * wrong, dice), _misframed(2 * wrong, dice), GEOMETRY_SIZE)
         in_photos, five_points = self._in_photos(Windows.jittered(JITTER * dice.uniform(real), dice), dice)
         elsewhere, is_clear = self._elsewhere(places, dice)
         parts = [
-            (augment.soften(faces.image, 0.25, 2.0, dice), faces.parsing == OUTSIDE),
+            (faces.image, faces.parsing == OUTSIDE),
             in_photos,
             (augment.soften(turned.image, 0.25, 2.0, dice), turned.parsing == OUTSIDE),
             self._in_photos(_misframed(wrong, dice), dice)[0],
@@ -65,13 +67,23 @@ class SampleMaker:
         ]
         image, beyond = (torch.cat(each) for each in zip(*parts, strict=True))
         total = len(image)
-        beyond |= augment.cut_by_frame(total, GEOMETRY_SIZE, 0.2, dice)
+        beyond[2 * twins :] |= augment.cut_by_frame(total - 2 * twins, GEOMETRY_SIZE, 0.2, dice)
         drawn = self.holes.draw(total, dice) * dice.chance(0.9, total, 1, 1, 1)
-        drawn[bent].zero_()  # Under a hole, a warp would be only noise.
+        drawn[: 2 * twins].zero_()  # Under a hole, a warp would be only noise.
         hole = torch.maximum(drawn, beyond)
         weight = functional.pad(is_clear.float(), (total - places, 0), value=1)
-        image = augment.recolour(image, 1.2, dice) * (1 - hole)
-        return Samples(image, hole, faces.parsing[:, 0], faces.landmarks, five_points, weight)
+        weight[: 2 * twins].mul_(0.5)
+        image = augment.recolour(augment.deepen(image, 0.25, dice), 1.2, dice) * (1 - hole)
+        return Samples(image, hole, faces.parsing[:, 0], faces.landmarks, five_points, weight, twins)
+
+    def _labelled(self, twins: int, single: int, dice: Dice) -> Faces:
+        jitter = Windows.jittered(JITTER * dice.uniform(twins + single) ** 1.5, dice)
+        faces = self.faces.take(dice.weighted(self.rarities, twins + single))
+        faces = augment.crop_faces(faces, jitter, GEOMETRY_SIZE)
+        augment.soften(faces.image[twins - 1 :], 0.35, 2.0, dice)
+        faces = faces[torch.cat([torch.arange(each, device=dice.device) for each in (twins, twins + single)])]
+        faces[: 2 * twins] = bending.bent(faces[: 2 * twins], self.ways, dice)
+        return faces
 
     def _in_photos(self, within_face: Windows, dice: Dice) -> tuple[Crops, Tensor]:
         """Windows on faces in whole photos, and where their five points fall."""

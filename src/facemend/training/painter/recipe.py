@@ -20,7 +20,15 @@ class PainterRecipe(JudgedRecipe):
     options_type = PainterOptions
     network_type = PainterNetwork
     presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "gpu": {"batch": 64, "patch": 192, "hole_bank": 32768, "perceptual": 1.0, "features": 0.1, "adversarial": 0.5}
+        "gpu": {
+            "batch": 64,
+            "patch": 192,
+            "hole_bank": 32768,
+            "perceptual": 1.0,
+            "features": 0.1,
+            "adversarial": 0.5,
+            "compiled": True,
+        }
     }
 
     def __init__(self, options: PainterOptions, source: Source) -> None:

@@ -8,15 +8,12 @@ from torch.nn import functional
 
 from facemend.face import flow, parsing
 from facemend.face.alignment import CROP
-from facemend.training import augment
+from facemend.training import augment, bending
 from facemend.training.augment import Windows
-from facemend.training.banks import FaceBank, Faces, HoleBank, Source
+from facemend.training.banks import FaceBank, Faces, HoleBank, Source, mirrored
 from facemend.training.dice import Dice
-from facemend.training.geometry.network import GeometryNetwork, GeometryOptions
 from facemend.training.painter.network import PainterOptions
-from facemend.training.recipe import place
-from facemend.training.start import Start
-from facemend.training.team import autocast
+from facemend.training.shipped import Estimator
 
 JITTER = 0.06  # By how much the refined alignment is expected to miss; see `Windows.jittered`.
 PARTNERS = 3
@@ -39,14 +36,6 @@ class Samples:
         return torch.lerp(self.truth, filled, self.scored)
 
 
-def _shipped_estimator(device: torch.device) -> nn.Module:
-    start = Start.read("shipped", "geometry")
-    network = GeometryNetwork(GeometryOptions(widths=tuple(start.architecture["widths"])))
-    start.load_into(nn.ModuleDict({"network": network}))
-    place(network, device)
-    return network.requires_grad_(False).eval()
-
-
 def _each(choice: Tensor) -> Tensor:
     return choice.view(-1, 1, 1, 1)
 
@@ -57,27 +46,31 @@ def with_visibility(image: Tensor, visible: Tensor) -> Tensor:
 
 def laid_over(layers: Tensor, own: Tensor, wanted: Tensor) -> Tensor:
     """Pictures warped so that their `own` landmarks lie at the `wanted` ones."""
-    steps = augment.unit_grid(flow.GRID, layers.device)[0].real
-    shifts = flow.flow_through(torch.view_as_real(wanted), torch.view_as_real(own - wanted), steps)
-    shifts = functional.interpolate(shifts.mT.unflatten(2, (flow.GRID, flow.GRID)), CROP, mode="bilinear")
-    grid = torch.view_as_real(augment.unit_grid(CROP, layers.device)) + shifts.permute(0, 2, 3, 1)
-    return functional.grid_sample(layers, grid, align_corners=False)
+    field = bending.field_through(wanted, torch.view_as_real(own - wanted), flow.GRID, CROP)
+    return functional.grid_sample(layers, bending.displaced(field), align_corners=False)
+
+
+def hidden_pixels(holes: Tensor, count: int, dice: Dice) -> Tensor:
+    """N x count x 2: rows and columns in the holes, more often on a face's features than in its background."""
+    cells = CROP // 4
+    interest = 0.3 + torch.exp(-(augment.unit_grid(cells, dice.device) - 0.15j).abs().square() / 0.2)
+    cell = dice.weighted((holes[:, 0, ::4, ::4] * interest + 1e-6).flatten(1), count)
+    return 4 * torch.stack([cell // cells, cell % cells], 2)
 
 
 class SampleMaker:
     def __init__(self, source: Source, options: PainterOptions) -> None:
         self.options = options
-        self.estimator = _shipped_estimator(source.device)
+        self.estimate = Estimator(source.device)
         self.faces = FaceBank(source)
         self.rarities, self.partners = self.faces.rarities(), self.faces.partners(PARTNERS)
         self.holes = HoleBank(source, options.hole_bank)
-        # The features of a face matter more than its background.
-        self.interest = 0.3 + torch.exp(-(augment.unit_grid(CROP // 4, source.device) - 0.15j).abs().square() / 0.2)
 
     def draw(self, count: int, dice: Dice) -> Samples:
         index = dice.weighted(self.rarities, count)
         faces = self._jittered(self.faces.take(index), dice)
-        truth = augment.grain(augment.recolour(augment.soften(faces.image, 0.1, 2.0, dice), 0.6, dice), 0.3, 0.05, dice)
+        truth = augment.deepen(augment.soften(faces.image, 0.08, 2.0, dice), 0.1, dice)
+        truth = augment.grain(augment.recolour(truth, 0.5, dice), 0.15, 0.05, dice)
         beyond = (faces.parsing == parsing.OUTSIDE) | augment.cut_by_frame(count, CROP, 0.1, dice)
         exact = ~dice.chance(self.options.estimated, count)
         # An edit that opens a mouth paints just what lies between the lips.
@@ -90,14 +83,10 @@ class SampleMaker:
         points = torch.where(exact[:, None], faces.landmarks, points)
         guide, kinds = self._guides(index, Faces(truth, faces.parsing, faces.landmarks), hole, points, dice)
         modes = torch.stack([exact, *kinds], 1).float()
-        return Samples(truth, hole, scored, labels, guide, dice.uniform(*hole.shape), modes, self._corner(scored, dice))
-
-    def estimate(self, truth: Tensor, hole: Tensor) -> tuple[Tensor, Tensor]:
-        """The parsing and landmarks that the geometry network gives."""
-        inputs = (functional.avg_pool2d(each, 2) for each in (truth * (1 - hole), hole))
-        with autocast(truth.device):
-            points, logits, _ = self.estimator(*inputs)
-        return logits.max(1).indices.byte(), torch.view_as_complex(points.contiguous())
+        side = self.options.patch
+        corner = (hidden_pixels(scored, 1, dice)[:, 0] - side // 2).clamp(0, CROP - side)
+        corner += dice.integers(7, count, 2) - 3  # Odd offsets keep the losses' strides from imprinting a grid.
+        return Samples(truth, hole, scored, labels, guide, dice.uniform(*hole.shape), modes, corner)
 
     @staticmethod
     def _jittered(faces: Faces, dice: Dice) -> Faces:
@@ -125,12 +114,5 @@ class SampleMaker:
         )
         slip = torch.view_as_complex(dice.normal(*points.shape, 2) + dice.normal(count, 1, 2) / 2)
         slipped = points + slip * dice.log_uniform(count, 1, low=0.001, high=0.02)
-        own = torch.where(other[:, None], second.landmarks, self.faces.mirrored(points))
+        own = torch.where(other[:, None], second.landmarks, mirrored(points))
         return laid_over(layers, torch.where(same[:, None], slipped, own), points), (other, same)
-
-    def _corner(self, scored: Tensor, dice: Dice) -> Tensor:
-        """Odd offsets keep the losses' strides from imprinting a grid."""
-        side, cells = self.options.patch, CROP // 4
-        cell = dice.weighted((scored[:, 0, ::4, ::4] * self.interest + 1e-6).flatten(1), 1)
-        corner = (4 * torch.cat([cell // cells, cell % cells], 1) - side // 2).clamp(0, CROP - side)
-        return corner + dice.integers(7, len(cell), 2) - 3
