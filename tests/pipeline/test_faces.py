@@ -5,6 +5,7 @@ import warnings
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 from scenes import ASTRONAUT, FIVE_POINTS, FRAME, HEAD, HEAD_FRAME, HEAD_MASK, error, posed, region_mask
 from skimage import data
 
@@ -150,3 +151,26 @@ def test_no_second_face_is_seen_in_a_large_hole(region):
 def test_the_papers_models_fill_an_ordinary_photo(model):
     ours = error(fill_quietly(ASTRONAUT, mask := region_mask("eyes"), model), ASTRONAUT, mask)
     assert ours < 0.8 * error(facemend.fill(ASTRONAUT, mask, "telea"), ASTRONAUT, mask)
+
+
+def _with_mask(region, scale, degrees, size, centre=None):
+    photo, frame, _ = posed(scale, degrees, size, centre)
+    return photo, region_mask(region, frame, photo.shape)
+
+
+_SCENES = {
+    "half hidden": lambda: _with_mask("left-half", 1, 0, (300, 300)),
+    "small": lambda: _with_mask("eyes", 0.38, 8, (2000, 400)),
+    "upside down": lambda: _with_mask("eyes", 1, 180, (300, 300)),
+    "out of the frame": lambda: _with_mask("mouth", 1.5, 10, (400, 400), 25 + 200j),
+    "large": lambda: _with_mask("mouth", 8, 0, (1500, 1500)),
+    "group": lambda: (np.hstack([HEAD] * 3), np.hstack([HEAD_MASK, 0 * HEAD_MASK, HEAD_MASK])),
+    "tear": lambda: (ASTRONAUT, cv2.line(np.zeros((512, 512), np.uint8), (150, 60), (400, 400), (255,), 9)),
+}
+
+
+@pytest.mark.parametrize("scene", _SCENES)
+def test_every_interface_fills_a_face_as_python_fills_its_array(fill_file, scene):
+    photo, mask = _SCENES[scene]()
+    Image.fromarray(photo).save("photo.bmp")
+    assert np.array_equal(fill_file("photo.bmp", mask, "out.tif"), facemend.fill(photo, mask))
