@@ -16,6 +16,7 @@ CLASSES = (
     "lower lip",
     "hair",
 )
+SKIN, HAIR = CLASSES.index("skin"), CLASSES.index("hair")
 MOUTH_CLASSES = (7, 8, 9)
 OUTSIDE = 255  # In training data: beyond the source picture.
 

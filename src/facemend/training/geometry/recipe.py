@@ -52,8 +52,8 @@ class GeometryRecipe(Recipe):
         is_face = (torch.arange(len(presence), device=presence.device) < faces).float()
         losses = {
             "landmarks": 25 * errors.norm(dim=2).mean(),
-            "following": 40 * (one - other).norm(dim=2).mean(),
-            "five points": 0.8 * (five_points - torch.view_as_real(batch.five_points)).norm(dim=2).mean(),
+            "following": 30 * (one - other).norm(dim=2).mean(),
+            "five points": 2 * (five_points - torch.view_as_real(batch.five_points)).norm(dim=2).mean(),
             "presence": functional.binary_cross_entropy_with_logits(presence, is_face, batch.presence_weight),
         }
         yield Update("network", losses | parsing_losses(logits, batch.parsing))

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from facemend.face.parsing import OUTSIDE
+from facemend.face.parsing import HAIR, OUTSIDE
 from facemend.models.shapes import GEOMETRY_SIZE
 from facemend.training import augment, bending
 from facemend.training.augment import Windows
@@ -43,6 +43,19 @@ def _misframed(count: int, dice: Dice) -> Windows:
     return Windows(torch.where(detail, 0.7 * dice.in_square(count), near.centre), torch.where(detail, small, turned))
 
 
+def _in_medical_masks(faces: Faces, probability: float, dice: Dice) -> Tensor:
+    """The pictures, some with plain cloth over the face from the nose down. What it covers is still to be told."""
+    count, size = len(faces.image), faces.image.shape[-1]
+    bridge, chin = (faces.landmarks[:, index].view(-1, 1, 1, 1) for index in (28, 8))
+    place = (augment.unit_grid(size, dice.device) - bridge) / (chin - bridge)  # Along the face, and across it.
+    top = dice.uniform(count, 1, 1, 1, low=-0.05, high=0.2) + 0.25 * place.imag.abs() * dice.uniform(count, 1, 1, 1)
+    face = functional.max_pool2d(((faces.parsing > 0) & (faces.parsing < HAIR)).float(), 7, 1, 3) > 0
+    covered = face & (place.real > top) & dice.chance(probability, count, 1, 1, 1)
+    colour = (1.5 * dice.normal(count, 1, 1, 1)).tanh() * 0.85 + 0.15 * dice.normal(count, 3, 1, 1)
+    folds = 0.08 * functional.interpolate(dice.normal(count, 1, 20, 6), size, mode="bilinear")
+    return torch.where(covered, colour + folds * (colour + 1.2), faces.image)
+
+
 class SampleMaker:
     def __init__(self, source: Source, hole_bank: int) -> None:
         self.photos = PhotoBank(source)
@@ -51,8 +64,8 @@ class SampleMaker:
         self.holes = HoleBank(source, hole_bank, GEOMETRY_SIZE)
 
     def draw(self, count: int, dice: Dice) -> Samples:
-        """Of 40 samples, 24 are labelled faces, 3 faces in photos, 6 misframed faces and 7 other places."""
-        twins, single, real, wrong = (max(1, count * share // 40) for share in (7, 10, 3, 2))
+        """Of 40 samples, 22 are labelled faces, 5 faces in photos, 6 misframed faces and 7 other places."""
+        twins, single, real, wrong = (max(1, count * share // 40) for share in (5, 12, 5, 2))
         places = max(1, count - 2 * twins - single - real - 3 * wrong)
         faces = self._labelled(twins, single, dice)
         turned = augment.crop_faces(self.faces.draw(2 * wrong, dice), _misframed(2 * wrong, dice), GEOMETRY_SIZE)
@@ -80,6 +93,7 @@ class SampleMaker:
         jitter = Windows.jittered(JITTER * dice.uniform(twins + single) ** 1.5, dice)
         faces = self.faces.take(dice.weighted(self.rarities, twins + single))
         faces = augment.crop_faces(faces, jitter, GEOMETRY_SIZE)
+        faces.image[twins:] = _in_medical_masks(faces[twins:], 0.2, dice)
         augment.soften(faces.image[twins - 1 :], 0.35, 2.0, dice)
         faces = faces[torch.cat([torch.arange(each, device=dice.device) for each in (twins, twins + single)])]
         faces[: 2 * twins] = bending.bent(faces[: 2 * twins], self.ways, dice)
