@@ -18,9 +18,10 @@ import facemend
 from facemend.datasets.holes import polygon
 from facemend.evaluation.metrics import hole_psnr
 from facemend.evaluation.steering import disguised, tracked
+from facemend.face.edits import opened
 from facemend.face.landmarks import BROWS, EYES, JAW, MOUTH, NOSE, RIGHT_EYE
 from facemend.face.parsing import MOUTH_CLASSES, PALETTE
-from facemend.face.sliders import SLIDERS
+from facemend.face.sliders import SHUT, SLIDERS, slid
 from facemend.models.catalogue import load_model
 from facemend.pictures.photo import Photo
 from facemend.pipeline.canvas import Canvas
@@ -300,3 +301,43 @@ def test_a_hidden_eye_whose_shape_is_given_is_painted_in_it(face):
     results = [facemend.fill(PHOTO, region="left-eye", geometry=each) for each in (face.changed(points), face)]
     shut, wide = ((facemend.analyze(each)[0].parsing == 4).sum() for each in results)
     assert shut < 0.7 * wide
+
+
+def with_lids_apart(face, eyes, gap):
+    """The face with the lids of some eyes, by their first landmarks, so many crop pixels apart."""
+    points = face.estimate.landmarks.copy()
+    for start in eyes:
+        points[[start + 1, start + 2]] = points[[start + 5, start + 4]] - (0, gap)
+    return face.changed(face.frame.to_photo(points))
+
+
+@pytest.mark.parametrize("gap", np.arange(SHUT + 0.1, 12, 0.7))
+def test_an_eye_that_shows_its_iris_is_never_repainted_by_the_slider(face, gap):
+    narrow = with_lids_apart(face, (36, 42), gap).shape.landmarks
+    assert not opened(narrow, slid(narrow, {"eye_open": 1}))
+
+
+def test_a_winking_eye_opens_in_the_colour_of_the_other(face):
+    winking = with_lids_apart(face, [36], 1)
+    photo = facemend.edit(PHOTO, geometry=winking)
+    photo[face.parsing == 5] = (40, 200, 40)
+    result = facemend.edit(photo, geometry=replace(face, estimate=winking.shape), eye_open=1)
+    assert result[face.parsing == 4].mean(axis=0) @ (-1, 1, 0) > 60
+
+
+@pytest.mark.parametrize("amount", [1, -1])
+def test_a_moved_brow_keeps_its_thickness(face, amount):
+    edges = face.frame.to_photo(face.estimate.landmarks[[19, 19]] + [(0, 0), (0, 5)])
+    photo = np.full_like(PHOTO, 200)
+    cv2.line(photo, *edges.round().astype(int).tolist(), (0, 0, 0), 3)
+    result = facemend.edit(photo, geometry=face, brow_height=amount)
+    before, after = (np.nonzero((each < 100).any(axis=(1, 2)))[0] for each in (photo, result))
+    assert len(after) == pytest.approx(len(before), abs=1)
+    assert (before[0] - after[0]) * amount > 5
+
+
+@pytest.mark.parametrize("gap", [1, 0, -3])
+def test_lids_that_meet_or_cross_shut_the_eye(face, gap):
+    photo = np.where(face.parsing[..., None] == 4, np.uint8([0, 255, 0]), PHOTO)
+    result = facemend.edit(photo, geometry=with_lids_apart(face, [36], gap))
+    assert (result[..., 1] > result[..., 0] + 100.0).sum() < 0.45 * (face.parsing == 4).sum()

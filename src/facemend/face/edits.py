@@ -7,7 +7,7 @@ import numpy as np
 
 from facemend.face import warps
 from facemend.face.alignment import CROP
-from facemend.face.landmarks import OPENINGS, PARTS
+from facemend.face.landmarks import MIRRORED, OPENINGS, PARTS
 
 MOST_BORROWED = 12  # Crop pixels by which a donor may move a landmark.
 _SUBPIXELS = 4
@@ -43,10 +43,13 @@ def opened(before: np.ndarray, after: np.ndarray) -> dict[int, np.ndarray]:
 
 
 def with_part_of(landmarks: np.ndarray, donor: np.ndarray, part: str) -> np.ndarray:
-    """A donor's part in the place of a face's own. Both sets of landmarks are in their aligned crops."""
-    landmarks = landmarks.copy()
+    """A donor's part in the place of a face's own. Both sets of landmarks are in their aligned crops.
+
+    Both sides change alike, since most of what is lopsided in a photo is only the turn of the head.
+    """
+    landmarks, gaps = landmarks.copy(), donor - landmarks
+    gaps = (gaps + gaps[MIRRORED] * (-1, 1)) / 2
     for group in PARTS[part]:
-        moves = donor[group] - landmarks[group]
-        moves -= moves.mean(axis=0)
+        moves = gaps[group] - gaps[group].mean(axis=0)
         landmarks[group] += moves * min(1, MOST_BORROWED / max(np.hypot(*moves.T).max(), 1e-6))
     return landmarks

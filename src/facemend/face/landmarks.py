@@ -36,6 +36,12 @@ TO_FIVE_POINTS[0, LEFT_EYE] = TO_FIVE_POINTS[1, RIGHT_EYE] = 1 / 6
 TO_FIVE_POINTS[[2, 3, 4], [30, 48, 54]] = 1
 
 
+def under(plane: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The values of a square plane at the pixels nearest to some points."""
+    columns, rows = points.round().clip(0, len(plane) - 1).astype(int).T
+    return plane[rows, columns]
+
+
 def yaw(landmarks: np.ndarray) -> float:
     """Roughly the degrees by which a face in its aligned crop is turned; positive when the nose points right."""
     offset = (landmarks[30, 0] - landmarks[[1, 15], 0].mean()) / max(landmarks[15, 0] - landmarks[1, 0], 1)

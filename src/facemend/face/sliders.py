@@ -7,8 +7,10 @@ import numpy as np
 from facemend.errors import FacemendError
 from facemend.face.landmarks import BROWS, EYES, JAW, MOUTH, NOSE
 
+SHUT = 3.2  # Crop pixels between the lids, below which an eye shows nothing to stretch.
 _INNER_UPPER, _INNER_LOWER = [61, 62, 63], [67, 66, 65]
 _UPPER_LIP, _LOWER_LIP = [49, 50, 51, 52, 53], [59, 58, 57, 56, 55]
+_UPPER_LIDS, _LOWER_LIDS = [[37, 38], [43, 44]], [[41, 40], [47, 46]]
 _ARCH = np.array([0.6, 0.92, 1, 0.92, 0.6])
 
 
@@ -31,17 +33,19 @@ def _mouth_open(points: np.ndarray, amount: float) -> None:
 
 
 def _eye_open(points: np.ndarray, amount: float) -> None:
-    for start in (36, 42):
-        upper, lower = [start + 1, start + 2], [start + 5, start + 4]
-        gaps = (points[lower, 1] - points[upper, 1]).clip(min=0)
-        # An eye that is shut opens as far as an ordinary one does.
-        change = amount * (np.maximum(0.35 * gaps, 9 - gaps) if amount > 0 else 0.55 * gaps)
+    both = (points[_LOWER_LIDS, 1] - points[_UPPER_LIDS, 1]).clip(min=0)
+    # Shut eyes are estimated as a little open, so beside one that is surely shut, a doubtful one counts as shut too.
+    shut = 1.5 * SHUT if both.mean(axis=1).min() < SHUT else SHUT
+    for upper, lower, gaps in zip(_UPPER_LIDS, _LOWER_LIDS, both, strict=True):
+        # An eye that is shut opens as far as an ordinary one does; one that shows its iris, as far as that stretches.
+        widest = 9 - gaps if gaps.mean() < shut else np.clip(9 - gaps, 0.35 * gaps, 0.5 * gaps + 1)
+        change = amount * (widest if amount > 0 else 0.55 * gaps)
         points[upper, 1] -= 0.75 * change
         points[lower, 1] += 0.25 * change
 
 
 def _brow_height(points: np.ndarray, amount: float) -> None:
-    room = points[[37, 38, 43, 44], 1].mean() - points[[19, 20, 23, 24], 1].mean()
+    room = points[_UPPER_LIDS, 1].mean() - points[[19, 20, 23, 24], 1].mean()
     points[BROWS, 1] -= amount * (6 if amount > 0 else np.clip(0.3 * room, 0, 6))
 
 

@@ -4,12 +4,14 @@ import cv2
 import numpy as np
 
 from facemend.face.alignment import CROP
-from facemend.face.landmarks import COUNT, OUTLINES
+from facemend.face.landmarks import COUNT, OPENINGS, OUTLINES
 from facemend.pictures.boxes import Box
 
 REACH = 20  # Crop pixels from a moved outline within which skin follows it, besides twice the length of the move.
 STILL = 0.02  # A landmark that moves less than this has not moved.
 SILHOUETTE = 2  # Crop pixels by which the edge of a face may lie beyond its landmarks.
+BROW = 5  # Crop pixels from a brow's landmarks, which mark its upper edge, to its lower one.
+NARROWEST = 2  # Crop pixels to which an eye or a mouth closes.
 _SWEEPS = 16
 
 
@@ -33,11 +35,14 @@ def _nose_wings() -> np.ndarray:
 
 
 _SAMPLES = np.vstack([*(curve(each, 32 if len(each) > 9 else 20) for each in OUTLINES), _nose_wings()])
+_BROWS = np.vstack([curve(each, 20) for each in OUTLINES[1:3]])
 
 
 def displacement(before: np.ndarray, after: np.ndarray) -> tuple[Box, np.ndarray]:
     """A box of the crop, and for each of its pixels (H x W x 2) the way to where that pixel comes from."""
-    places, shifts = _SAMPLES @ after, _SAMPLES @ (before - after)
+    after = _uncrossed(before, after)
+    places = np.r_[_SAMPLES @ after, _BROWS @ after + (0, BROW)]
+    shifts = np.r_[_SAMPLES, _BROWS] @ (before - after)
     moves = np.hypot(*shifts.T)
     if moves.max() < STILL:
         return Box(0, 0, 0, 0), np.zeros((0, 0, 2), np.float32)
@@ -56,6 +61,17 @@ def displacement(before: np.ndarray, after: np.ndarray) -> tuple[Box, np.ndarray
     reached = read_at(field, (places - box[:2]).astype(np.float32)[None], border=cv2.BORDER_REPLICATE)[0]
     field += _through(places, (shifts - reached).clip(-0.5, 0.5), box)
     return box, field * np.minimum(fade * fade * (3 - 2 * fade), _on_head(after, field, box))[..., None]
+
+
+def _uncrossed(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Lids and lips that close stay a little apart. On the same pixels, their pulls would cancel."""
+    after = after.astype(float)
+    for upper, lower in OPENINGS.values():
+        was, now = (each[lower, 1] - each[upper, 1] for each in (before, after))
+        lacking = (np.minimum(was, NARROWEST) - now).clip(min=0)
+        after[upper, 1] -= lacking / 2
+        after[lower, 1] += lacking / 2
+    return after
 
 
 def _on_head(points: np.ndarray, field: np.ndarray, box: Box) -> np.ndarray:

@@ -13,7 +13,7 @@ from facemend.models.catalogue import Model
 from facemend.models.interface import Guidance
 from facemend.pictures.boxes import Box
 from facemend.pictures.photo import Photo
-from facemend.pipeline import paste, search
+from facemend.pipeline import paste, search, symmetry
 from facemend.pipeline.analysis import Face
 from facemend.pipeline.canvas import Canvas, chain, shift
 
@@ -42,10 +42,11 @@ def edit_face(photo: Photo, face: Face, model: Model, seed: int = 0) -> Patch | 
         # FCENet's way: hide all that changes, and fill it under the new geometry.
         exposed[box.slices] |= np.hypot(*cv2.split(field)) > 0.25 * np.abs(after - before).max() if box.area else False
         return _painted(photo, None, face, _grown(exposed, REPAINTED_MARGIN), model, seed)
-    for area in edits.opened(before, after).values():
+    opened = edits.opened(before, after)
+    for area in opened.values():
         exposed |= _grown(area, 1)
     moved = _moved(photo, face.frame, box, field)
-    return _painted(photo, moved, face, exposed, model, seed) or moved
+    return _painted(photo, moved, face, exposed, model, seed, wink=(4 in opened) != (5 in opened)) or moved
 
 
 def _grown(area: np.ndarray, by: int) -> np.ndarray:
@@ -77,9 +78,12 @@ def _moved(photo: Photo, frame: Frame, box: Box, field: np.ndarray) -> Patch | N
 
 
 def _painted(
-    photo: Photo, moved: Patch | None, face: Face, exposed: np.ndarray, model: Model, seed: int
+    photo: Photo, moved: Patch | None, face: Face, exposed: np.ndarray, model: Model, seed: int, wink: bool = False
 ) -> Patch | None:
-    """The face's surroundings, with `moved` in them and the `exposed` pixels of its crop painted."""
+    """The face's surroundings, with `moved` in them and the `exposed` pixels of its crop painted.
+
+    In a `wink`, the eye that is opened is taken from the other.
+    """
     window = _in_photo(Box(0, 0, CROP, CROP), face.frame, photo)
     if not (exposed.any() and window.area):
         return None
@@ -97,6 +101,9 @@ def _painted(
     crop = seen.crop if model.painter.size == CROP else canvas.crop(frame, model.painter.size)
     painting = model.painter(crop, Guidance(seen.geometry, seed, face.shape))
     paste.paste_painting(canvas, crop, painting, frame, box, where, seed, model.detailer)
+    if wink:
+        geometry = dataclasses.replace(seen.geometry, landmarks=face.shape.landmarks)
+        symmetry.copy_eye(canvas, dataclasses.replace(seen, geometry=geometry), painting.image, box, where)
     changed = box.joined(moved[0].seen_from(window)) if moved else box
     return changed.seen_from(Box(-window.left, -window.top, 0, 0)), dataclasses.replace(
         part, pixels=canvas.pixels

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from facemend.errors import FacemendError
-from facemend.face import sliders
+from facemend.face import landmarks, sliders
 from facemend.face.alignment import CROP
 from facemend.face.edits import Shape
 from facemend.models.catalogue import Model
@@ -117,8 +117,7 @@ def _variant(face: AlignedFace, shape: Shape | None, seed: int) -> Shape | None:
 
 def _hidden(crop: Crop, points: np.ndarray) -> np.ndarray:
     """Which landmarks lie a little way within the hole."""
-    columns, rows = points.round().clip(0, CROP - 1).astype(int).T
-    return cv2.erode(crop.hole.view(np.uint8), np.ones((5, 5), np.uint8))[rows, columns] > 0
+    return landmarks.under(cv2.erode(crop.hole.view(np.uint8), np.ones((5, 5), np.uint8)), points) > 0
 
 
 def _feather(filled: np.ndarray, original: np.ndarray, mask: np.ndarray, area: Box) -> None:

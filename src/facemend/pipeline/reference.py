@@ -76,8 +76,7 @@ class Overlay:
 def lay_over(reference: Reference, crop: Crop, geometry: Geometry, wanted: Shape | None) -> Overlay:
     """Fit the reference to what is visible. The more alike they prove, the more of its own shape it keeps."""
     theirs, ours = reference.face.estimate, geometry.landmarks
-    columns, rows = ours.round().clip(0, CROP - 1).astype(int).T
-    weights = np.where(crop.hole[rows, columns], 0.25, 1)[:, None]
+    weights = np.where(landmarks.under(crop.hole, ours), 0.25, 1)[:, None]
     to_theirs = np.linalg.lstsq(np.c_[ours, np.ones(len(ours))] * weights, theirs.landmarks * weights)[0].T
     shared = _near_face(ours) & ~crop.hole
     to_theirs, resemblance = _lined_up(to_theirs, crop, reference.crop, shared)

@@ -10,7 +10,7 @@ import numpy as np
 
 from facemend.face import areas, landmarks
 from facemend.face.alignment import CROP
-from facemend.face.parsing import CLASSES
+from facemend.face.parsing import HAIR, SKIN
 from facemend.pictures.boxes import Box
 from facemend.pipeline.canvas import Canvas, chain, shift, warp
 from facemend.pipeline.search import AlignedFace
@@ -24,7 +24,6 @@ OUTWARDS = 0.6  # How far an iris that looks straight ahead lies from the middle
 _SAME = shift(0, 0)
 _EYES = {4: landmarks.LEFT_EYE, 5: landmarks.RIGHT_EYE}  # By class.
 _BROWS = {4: slice(17, 22), 5: slice(22, 27)}
-_SKIN, _HAIR = CLASSES.index("skin"), CLASSES.index("hair")
 
 
 @dataclass(frozen=True)
@@ -81,10 +80,10 @@ def _graft(face: AlignedFace, painted: np.ndarray, label: int, seen: int) -> _Gr
     def at(plane: np.ndarray, matrix: np.ndarray = _SAME) -> np.ndarray:
         return warp(plane.astype(np.float32), chain(shift(*window[:2]), matrix), window.size, cv2.BORDER_REPLICATE)
 
-    bare = (labels != 0) & (labels != _HAIR)
+    bare = (labels != 0) & (labels != HAIR)
     share = _softened(at(socket) * at(bare) * at(bare, mirrored), 2.2) * _softened(at(face.crop.hole), 1.2) ** 2
     eyeball = _softened(np.minimum(at(labels == seen, mirrored), at(labels == seen, shifted)), 0.6)
-    skin = (at(labels == _SKIN) * at(labels == _SKIN, mirrored) * (1 - 0.9 * share)).clip(min=1e-4)[..., None]
+    skin = (at(labels == SKIN) * at(labels == SKIN, mirrored) * (1 - 0.9 * share)).clip(min=1e-4)[..., None]
     ours, theirs = (
         cv2.GaussianBlur((at(painted, each).clip(min=0) + 0.03) * skin, (0, 0), 7) for each in (_SAME, mirrored)
     )
@@ -97,8 +96,7 @@ def _hidden_share(hole: np.ndarray, part: np.ndarray) -> float:
     """Of a grid of places across the landmarks of an eye or a brow."""
     steps = np.linspace(-1, 1, 5)
     places = part.mean(axis=0) + np.dstack(np.meshgrid(0.4 * np.ptp(part[:, 0]) * steps, 4 * steps))
-    columns, rows = places.round().clip(0, CROP - 1).astype(int).T
-    return float(hole[rows, columns].mean())
+    return float(landmarks.under(hole, places).mean())
 
 
 def _maps(eye: np.ndarray, model: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
