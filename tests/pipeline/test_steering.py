@@ -341,3 +341,14 @@ def test_lids_that_meet_or_cross_shut_the_eye(face, gap):
     photo = np.where(face.parsing[..., None] == 4, np.uint8([0, 255, 0]), PHOTO)
     result = facemend.edit(photo, geometry=with_lids_apart(face, [36], gap))
     assert (result[..., 1] > result[..., 0] + 100.0).sum() < 0.45 * (face.parsing == 4).sum()
+
+
+@pytest.mark.parametrize("other_surroundings", [False, True])
+def test_only_a_reference_that_fits_around_the_hole_lends_its_background(face, other_surroundings):
+    model = load_model("mend")
+    seen = read_face(Canvas(Photo(PHOTO), MASK), face.frame, model)
+    picture = np.where(other_surroundings & (face.parsing[..., None] == 0), PHOTO[::-1], PHOTO)
+    guide = lay_over(Reference.of(Photo(picture), face), seen.crop, seen.geometry, None).guide.layers
+    labels, hole = face.estimate.parsing, seen.crop.hole
+    assert guide[hole & (labels == 6), 3].min() > 0.99
+    assert np.median(guide[hole & (labels == 0), 3]) == pytest.approx(0 if other_surroundings else 1, abs=0.01)

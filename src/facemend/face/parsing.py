@@ -1,5 +1,7 @@
 """The 11 parsing classes, in LaPa's order. Left is the image's left."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -46,3 +48,8 @@ def enlarged(labels: np.ndarray, side: int) -> np.ndarray:
     present = np.unique(labels)
     planes = (cv2.GaussianBlur((labels == each).view(np.uint8) * np.uint8(255), (3, 3), 0.6) for each in present)
     return present[np.argmax([cv2.resize(plane, (side, side)) for plane in planes], axis=0)]
+
+
+def is_face(labels: Any) -> Any:
+    """For NumPy arrays and for PyTorch tensors."""
+    return (labels > 0) & (labels < HAIR)

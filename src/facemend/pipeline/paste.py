@@ -65,7 +65,8 @@ def paste_painting(
     fill = resampled(canvas, painting.image, matrix, box, where, seed, detail)
     if overlay and painting.borrowed is not None and scale > 0.8:
         # A reference of lower resolution than the photo has less detail to give than was just drawn.
-        share = cv2.resize(painting.borrowed, (CROP, CROP)) * min(1, overlay.reference.face.frame.side / frame.side)
+        share = cv2.resize(painting.borrowed, (CROP, CROP)) * overlay.guide.layers[..., 3]
+        share *= min(1, overlay.reference.face.frame.side / frame.side)
         to_crop = chain(shift(box.left, box.top), cv2.invertAffineTransform(frame.matrix()))
         plain, share = (warp(each, to_crop, box.size, cv2.BORDER_REPLICATE) for each in (painting.image, share))
         fill += (plain + overlay.fine_detail(to_crop, box.size) - fill) * cv2.cvtColor(share, cv2.COLOR_GRAY2RGB)

@@ -8,6 +8,7 @@ import numpy as np
 from facemend.face import flow, landmarks, warps
 from facemend.face.alignment import CROP
 from facemend.face.edits import Shape
+from facemend.face.parsing import is_face
 from facemend.models.catalogue import Model
 from facemend.models.interface import Crop, Geometry, Guide
 from facemend.pictures.boxes import Box
@@ -19,6 +20,7 @@ from facemend.pipeline.canvas import Canvas, chain, warp
 
 MOST_TURN = 25  # Degrees of yaw between the two faces.
 RESEMBLANCE = (0.45, 0.8)  # The correlations of detail between which another photo becomes, to the painter, the same.
+FIT = (0.7, 0.9)  # Those around the hole between which it comes to be taken as it is, with its hair and background.
 LIKENESS = 0.3  # How far even a quite different photo is treated as the same one.
 CLIPPED = 0.985  # A channel above this may have been brighter.
 
@@ -74,24 +76,42 @@ class Overlay:
 
 
 def lay_over(reference: Reference, crop: Crop, geometry: Geometry, wanted: Shape | None) -> Overlay:
-    """Fit the reference to what is visible. The more alike they prove, the more of its own shape it keeps."""
+    """Fit the reference to what is visible. Only if it fits all around the hole does it keep its own shape."""
     theirs, ours = reference.face.estimate, geometry.landmarks
     weights = np.where(landmarks.under(crop.hole, ours), 0.25, 1)[:, None]
     to_theirs = np.linalg.lstsq(np.c_[ours, np.ones(len(ours))] * weights, theirs.landmarks * weights)[0].T
     shared = _near_face(ours) & ~crop.hole
     to_theirs, resemblance = _lined_up(to_theirs, crop, reference.crop, shared)
-    same = float(np.clip((resemblance - RESEMBLANCE[0]) / np.ptp(RESEMBLANCE), 0, 1))
+    same = float(np.interp(resemblance, RESEMBLANCE, (0, 1)))
+    fits = same and same * float(np.interp(_fit_around_hole(to_theirs, crop, reference.crop), FIT, (0, 1)))
 
     to_ours = cv2.invertAffineTransform(to_theirs)
     carried = cv2.transform(theirs.landmarks[None].astype(float), to_ours)[0]
-    points = wanted.landmarks if wanted else ours + same * (carried - ours)
+    points = wanted.landmarks if wanted else ours + fits * (carried - ours)
     sources = cv2.transform(flow.sources(carried, points), to_theirs)
     layers = warps.read_at(reference.crop.layers(), sources)
-    colours = _colour_map(layers, crop, shared & (layers[..., 3] > 0.99), same)
+    colours = _colour_map(layers, crop, shared & (layers[..., 3] > 0.99), fits)
+    labels = warps.read_at(theirs.parsing, sources, cv2.INTER_NEAREST)
+    if fits < 1:
+        # Hair and background do not follow the landmarks, and would lie in the wrong places.
+        bare = is_face(labels) & is_face(wanted.parsing if wanted else geometry.parsing())
+        layers *= (2 * cv2.GaussianBlur(bare.astype(np.float32), (0, 0), 2) - 1).clip(fits, 1)[..., None]
     trust = LIKENESS + (1 - LIKENESS) * same
     guide = Guide(cv2.merge([cv2.transform(layers, colours), layers[..., 3]]), 1 - trust, trust)
-    shape = Shape(points, warps.read_at(theirs.parsing, sources, cv2.INTER_NEAREST)) if same > 0.5 else None
-    return Overlay(reference, sources, colours, guide, wanted or shape)
+    return Overlay(reference, sources, colours, guide, wanted or (Shape(points, labels) if fits > 0.5 else None))
+
+
+def _fit_around_hole(to_theirs: np.ndarray, ours: Crop, theirs: Crop) -> float:
+    """The correlation of detail in a ring around the hole. A head that has turned matches on one side of it only."""
+    layers = warp(theirs.layers(), to_theirs, (CROP, CROP), cv2.BORDER_CONSTANT)
+    unseen = ours.hole | (layers[..., 3] < 0.99)
+    one, other = (_texture(Crop(each * ~unseen[..., None], unseen), 2) for each in (ours.image, layers[..., :3]))
+    near, blind = (
+        cv2.dilate(each[::2, ::2].astype(np.uint8), np.ones((side, side), np.uint8)) > 0
+        for each, side in ((ours.hole, 13), (unseen, 3))
+    )
+    one, other = one[near & ~blind], other[near & ~blind]
+    return float(one @ other / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-9))
 
 
 def _near_face(points: np.ndarray) -> np.ndarray:
@@ -149,8 +169,11 @@ def _refined(
     return cv2.invertAffineTransform(chain(chain(reduce, to_ours), enlarge)), correlation
 
 
-def _colour_map(layers: np.ndarray, crop: Crop, shared: np.ndarray, same: float) -> np.ndarray:
-    """From the reference's colours to the crop's: a gain for each channel, or for the same photo the best fit."""
+def _colour_map(layers: np.ndarray, crop: Crop, shared: np.ndarray, fits: float) -> np.ndarray:
+    """From the reference's colours to the crop's: a gain for each channel, or the best linear map.
+
+    That map flattens the contrast of pictures that do not line up, so it is used only as far as the reference `fits`.
+    """
     theirs, ours = layers[::3, ::3][shared[::3, ::3]], crop.image[::3, ::3][shared[::3, ::3]]
     unclipped = (theirs[:, :3] < CLIPPED).all(axis=1)
     theirs, ours = theirs[unclipped], ours[unclipped]
@@ -159,4 +182,4 @@ def _colour_map(layers: np.ndarray, crop: Crop, shared: np.ndarray, same: float)
     gains = np.eye(3, 4) * ((ours.mean(axis=0) + 0.02) / (theirs[:, :3].mean(axis=0) + 0.02))[:, None]
     # Skin says little about other colours, so the fit is held near the gains.
     normal = theirs.T @ theirs / len(ours) + 1e-4 * np.eye(4)
-    return gains + same * np.linalg.solve(normal, theirs.T @ (ours - theirs @ gains.T) / len(ours)).T
+    return gains + fits * np.linalg.solve(normal, theirs.T @ (ours - theirs @ gains.T) / len(ours)).T

@@ -10,7 +10,7 @@ import numpy as np
 
 from facemend.face import areas, landmarks
 from facemend.face.alignment import CROP
-from facemend.face.parsing import HAIR, SKIN
+from facemend.face.parsing import SKIN, is_face
 from facemend.pictures.boxes import Box
 from facemend.pipeline.canvas import Canvas, chain, shift, warp
 from facemend.pipeline.search import AlignedFace
@@ -80,7 +80,7 @@ def _graft(face: AlignedFace, painted: np.ndarray, label: int, seen: int) -> _Gr
     def at(plane: np.ndarray, matrix: np.ndarray = _SAME) -> np.ndarray:
         return warp(plane.astype(np.float32), chain(shift(*window[:2]), matrix), window.size, cv2.BORDER_REPLICATE)
 
-    bare = (labels != 0) & (labels != HAIR)
+    bare = is_face(labels)
     share = _softened(at(socket) * at(bare) * at(bare, mirrored), 2.2) * _softened(at(face.crop.hole), 1.2) ** 2
     eyeball = _softened(np.minimum(at(labels == seen, mirrored), at(labels == seen, shifted)), 0.6)
     skin = (at(labels == SKIN) * at(labels == SKIN, mirrored) * (1 - 0.9 * share)).clip(min=1e-4)[..., None]

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from facemend.face.parsing import HAIR, OUTSIDE
+from facemend.face.parsing import OUTSIDE, is_face
 from facemend.models.shapes import GEOMETRY_SIZE
 from facemend.training import augment, bending
 from facemend.training.augment import Windows
@@ -49,7 +49,7 @@ def _in_medical_masks(faces: Faces, probability: float, dice: Dice) -> Tensor:
     bridge, chin = (faces.landmarks[:, index].view(-1, 1, 1, 1) for index in (28, 8))
     place = (augment.unit_grid(size, dice.device) - bridge) / (chin - bridge)  # Along the face, and across it.
     top = dice.uniform(count, 1, 1, 1, low=-0.05, high=0.2) + 0.25 * place.imag.abs() * dice.uniform(count, 1, 1, 1)
-    face = functional.max_pool2d(((faces.parsing > 0) & (faces.parsing < HAIR)).float(), 7, 1, 3) > 0
+    face = functional.max_pool2d(is_face(faces.parsing).float(), 7, 1, 3) > 0
     covered = face & (place.real > top) & dice.chance(probability, count, 1, 1, 1)
     colour = (1.5 * dice.normal(count, 1, 1, 1)).tanh() * 0.85 + 0.15 * dice.normal(count, 3, 1, 1)
     folds = 0.08 * functional.interpolate(dice.normal(count, 1, 20, 6), size, mode="bilinear")

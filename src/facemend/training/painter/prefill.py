@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from facemend.face.parsing import HAIR
+from facemend.face.parsing import HAIR, is_face
 
 
 def push_pull(image: Tensor, known: Tensor) -> Tensor:
@@ -26,7 +26,7 @@ def prefill(image: Tensor, known: Tensor, labels: Tensor) -> Tensor:
     Without the first step a hidden face would start from the colour of the hair around it.
     """
     labels = labels[:, None, ::2, ::2].float()
-    face, hair = ((labels > 0) & (labels < HAIR)).float(), (labels == HAIR).float()
+    face, hair = is_face(labels).float(), (labels == HAIR).float()
     shares = functional.avg_pool2d(torch.cat([face, hair, 1 - face - hair], 1), 2)[:, :, None]
     # Cells on a border count for little, and a group that is wholly hidden takes the mean of the others.
     weights = shares.square().square() + 1e-3
