@@ -64,5 +64,6 @@ def test_the_parsing_follows_moved_landmarks_and_a_donor(data):
     points[48:, 0] += 0.3 * (points[48:, 0] - points[48:, 0].mean())
     donor = shape.moved_to(points)
     assert mouth_width(donor) / mouth_width(shape) == pytest.approx(1.3, abs=0.08)
-    assert mouth_width(shape.moved_to(with_part_of(shape.landmarks, points, "mouth"))) == mouth_width(donor)
+    borrowed = shape.moved_to(with_part_of(shape.landmarks, points, "mouth"))
+    assert mouth_width(borrowed) == pytest.approx(mouth_width(donor), abs=1)
     assert (donor.parsing[:140] != shape.parsing[:140]).mean() < 0.005

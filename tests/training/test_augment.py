@@ -61,7 +61,7 @@ def test_a_hidden_face_is_prefilled_with_its_own_skin_and_not_the_hair():
 
 def test_a_patch_repeats_the_edge_of_the_crop():
     pictures = torch.arange(2 * 256 * 256.0).view(2, 1, 256, 256)
-    taken = patches(pictures, torch.tensor([[0, 69], [194, 192]]), 64)
+    taken = patches(pictures, torch.tensor([[[0, 69]], [[194, 192]]]), 64)
     assert torch.equal(taken[0], pictures[0, :, :64, 69:133])
     assert torch.equal(taken[1], pictures[1, :, [*range(194, 256), 255, 255], 192:])
 

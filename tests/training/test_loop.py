@@ -25,7 +25,7 @@ from facemend.training.start import Start
 SMALL = {"batch": 4, "hole_bank": 8}
 TINY = SMALL | {"widths": (8, 8, 16, 32)}
 EXTRA = {
-    "painter": TINY | {"critic_warm_up": 1, "patch": 32, "perceptual": 0.5},
+    "painter": TINY | {"critic_warm_up": 1, "patch": 32, "perceptual": 0.5, "adversarial_parts": 0.5},
     "detail": SMALL | {"widths": (8, 8), "critic_warm_up": 1, "patch": 32, "perceptual": 0},
     "fcenet": SMALL | {"widths": (4, 4, 8), "mask_widths": (4, 4, 8), "hourglass": 8, "critic_widths": (4, 4, 4, 4)},
     "degnet": SMALL | {"size": 128},
@@ -49,7 +49,7 @@ def test_four_and_four_resumed_steps_equal_eight_and_train_every_weight(recipe, 
     assert same(whole.parts, resumed.parts)
     assert same(whole.average, resumed.average)
     # On a critic's last bias, the real pictures' gradient and the painted ones' can cancel exactly.
-    trained = [name for name in whole.parts if not (name.startswith("critic") and name.endswith("bias"))]
+    trained = [name for name in whole.parts if not ("critic." in name and name.endswith("bias"))]
     assert [name for name in trained if torch.equal(whole.parts[name], half.parts[name])] == []
     assert list(tmp_path.glob("whole/sheets/*.jpg"))
     assert list(tmp_path.glob("whole/curves/events.*"))

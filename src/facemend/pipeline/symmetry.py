@@ -74,7 +74,7 @@ def _graft(face: AlignedFace, painted: np.ndarray, label: int, seen: int) -> _Gr
     brow, seen_brow = (points[_BROWS[each]] for each in (label, seen))
     if _hidden_share(face.crop.hole, brow) >= HIDDEN and 1 - _hidden_share(face.crop.hole, seen_brow) >= VISIBLE:
         both = np.r_[brow, cv2.transform(seen_brow[None], cv2.invertAffineTransform(mirrored))[0], points[_EYES[label]]]
-        socket |= cv2.fillConvexPoly(np.zeros_like(socket), areas.around(both, 7, 9).round().astype(np.int32), (1,))
+        cv2.fillConvexPoly(socket, areas.around(both, 7, 9).round().astype(np.int32), (1,))
     window = Box.whole(socket).shrunk_to(socket).grown(8)
 
     def at(plane: np.ndarray, matrix: np.ndarray = _SAME) -> np.ndarray:

@@ -22,7 +22,7 @@ _SLID = dict.fromkeys(sliders.SLIDERS.keys() - {"mouth_open"}, 1.2) | {
 
 
 def ways_to_bend(mean: Tensor) -> Tensor:
-    """68 x K moves, as multiples of the line between the eyes: outlines shift, stretch and arch, and sliders slide.
+    """68 x K moves, as multiples of the eye line: outlines shift, stretch and arch, sliders slide, an eye winks.
 
     They are worked out on the `mean` face. A network follows a change only as far as changes of that kind stand out
     from its own error, so these are large.
@@ -34,7 +34,8 @@ def ways_to_bend(mean: Tensor) -> Tensor:
     ways = ways.reshape(landmarks.COUNT, -1) * _DEVIATIONS[:, None]
     points = as_points(mean.cpu().numpy()) * CROP / 2
     slid = [as_complex(sliders.slid(points, {name: _SLID[name]}) - points) for name in sorted(_SLID)]
-    return torch.tensor(np.c_[0.6 * ways, 1j * ways, np.transpose(slid)] * 2 / CROP).to(mean) / _eye_line(mean)
+    wink = 0.8 * slid[sorted(_SLID).index("eye_open")] * (landmarks.CLASS_OF == 4)
+    return torch.tensor(np.c_[0.6 * ways, 1j * ways, np.transpose(slid), wink] * 2 / CROP).to(mean) / _eye_line(mean)
 
 
 def _eye_line(points: Tensor) -> Tensor:

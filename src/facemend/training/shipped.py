@@ -1,5 +1,7 @@
 """The shipped networks, frozen, to make the inputs of those that come after them."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,7 +14,8 @@ from facemend.training.team import autocast
 
 def frozen(recipe: str, network_type: type[Network], options_type: type[Options], device: torch.device) -> nn.Module:
     start = Start.read("shipped", recipe)
-    network = network_type(options_type(**{key: tuple(value) for key, value in start.architecture.items()}))
+    architecture: dict[str, Any] = {key: tuple(value) for key, value in start.architecture.items()}
+    network = network_type(options_type(**architecture))
     start.load_into(nn.ModuleDict({"network": network}))
     place(network, device)
     return network.requires_grad_(False).eval()

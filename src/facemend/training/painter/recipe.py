@@ -15,20 +15,25 @@ from facemend.training.painter.network import PainterNetwork, PainterOptions
 from facemend.training.painter.samples import SampleMaker, Samples
 from facemend.training.recipe import Update
 
+_FINISH: dict[str, Any] = {  # The last stage of the shipped weights.
+    "batch": 12,
+    "rate": 0.0028,
+    "hole_bank": 16384,
+    "grid": 2.0,
+    "features": 0.0,
+    "perceptual": 2.0,
+    "compiled": True,
+    "adversarial": 0.15,
+    "critic_warm_up": 120,
+}
+
 
 class PainterRecipe(JudgedRecipe):
     options_type = PainterOptions
     network_type = PainterNetwork
     presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "gpu": {
-            "batch": 64,
-            "patch": 192,
-            "hole_bank": 32768,
-            "perceptual": 1.0,
-            "features": 0.1,
-            "adversarial": 0.5,
-            "compiled": True,
-        }
+        "finish": _FINISH,
+        "gpu": _FINISH | {"batch": 64, "rate": 0.004, "patch": 192, "hole_bank": 32768, "adversarial": 0.4},
     }
 
     def __init__(self, options: PainterOptions, source: Source) -> None:
@@ -39,7 +44,8 @@ class PainterRecipe(JudgedRecipe):
         return self.samples.draw(count, dice)
 
     def updates(self, batch: Samples, step: Tensor) -> Iterator[Update]:
-        return self.judge(batch.painted_by(self.network), batch.truth, batch.scored, batch.corner, step)
+        painted = batch.painted_by(self.network)
+        return self.judge(painted, batch.truth, batch.scored, batch.corner, step, batch.parts)
 
     def sheet(self, network: nn.Module, batch: Samples) -> list[Tensor]:
         labels = functional.interpolate(drawing.coloured(batch.parsing), CROP)

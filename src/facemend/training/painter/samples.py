@@ -8,16 +8,17 @@ from torch.nn import functional
 
 from facemend.face import flow, parsing
 from facemend.face.alignment import CROP
+from facemend.face.landmarks import LEFT_EYE, MOUTH, OPENINGS, RIGHT_EYE
 from facemend.training import augment, bending
 from facemend.training.augment import Windows
 from facemend.training.banks import FaceBank, Faces, HoleBank, Source, mirrored
 from facemend.training.dice import Dice
+from facemend.training.judge import PART
 from facemend.training.painter.network import PainterOptions
 from facemend.training.shipped import Estimator
 
 JITTER = 0.06  # By how much the refined alignment is expected to miss; see `Windows.jittered`.
 PARTNERS = 3
-_INNER_MOUTH = parsing.CLASSES.index("inner mouth")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class Samples:
     guide: Tensor
     noise: Tensor
     modes: Tensor
-    corner: Tensor  # N x 2: the first row and column of a patch around a hidden pixel.
+    corner: Tensor  # N x 1 x 2: the first row and column of a patch around a hidden pixel.
+    parts: Tensor  # N x 4 x 2: the same of a square on each eye and on each half of the mouth.
 
     def painted_by(self, network: nn.Module) -> Tensor:
         filled, _ = network(self.truth * (1 - self.hole), self.hole, self.parsing, self.guide, self.noise, self.modes)
@@ -58,24 +60,36 @@ def hidden_pixels(holes: Tensor, count: int, dice: Dice) -> Tensor:
     return 4 * torch.stack([cell // cells, cell % cells], 2)
 
 
+def _part_corners(points: Tensor) -> Tensor:
+    eyes = [points[:, eye].mean(1) for eye in (LEFT_EYE, RIGHT_EYE)]
+    halves = [(points[:, end] + points[:, MOUTH].mean(1)) / 2 for end in (48, 54)]
+    return ((torch.view_as_real(torch.stack(eyes + halves, 1)).flip(2) + 1) * (CROP / 2) - PART / 2).round().long()
+
+
 class SampleMaker:
     def __init__(self, source: Source, options: PainterOptions) -> None:
         self.options = options
         self.estimate = Estimator(source.device)
         self.faces = FaceBank(source)
         self.rarities, self.partners = self.faces.rarities(), self.faces.partners(PARTNERS)
+        self.ways = bending.ways_to_bend(self.faces.mean_landmarks())
         self.holes = HoleBank(source, options.hole_bank)
 
     def draw(self, count: int, dice: Dice) -> Samples:
         index = dice.weighted(self.rarities, count)
         faces = self._jittered(self.faces.take(index), dice)
-        truth = augment.deepen(augment.soften(faces.image, 0.08, 2.0, dice), 0.1, dice)
+        # Shapes that a user gives are unusual, and must be obeyed all the same.
+        bent = slice(count - max(1, count // 6), count)
+        faces[bent] = bending.bent(faces[bent], self.ways, dice)
+        truth = augment.deepen(augment.soften(faces.image, 0.08, 2.0, dice), 0.18, dice)
         truth = augment.grain(augment.recolour(truth, 0.5, dice), 0.15, 0.05, dice)
         beyond = (faces.parsing == parsing.OUTSIDE) | augment.cut_by_frame(count, CROP, 0.1, dice)
         exact = ~dice.chance(self.options.estimated, count)
-        # An edit that opens a mouth paints just what lies between the lips.
-        opened = functional.max_pool2d((faces.parsing == _INNER_MOUTH).float(), 3, 1, 1)
-        edited = exact & dice.chance(0.2, count) & (opened.sum((1, 2, 3)) > 150)
+        exact[bent].fill_(True)
+        # An edit that opens a mouth or an eye paints just what lies between the lips or the lids.
+        openings = [(faces.parsing == label) & _each(dice.chance(0.75, count)) for label in OPENINGS]
+        opened = functional.max_pool2d(torch.stack(openings).any(0).float(), 3, 1, 1)
+        edited = exact & dice.chance(0.12, count) & (opened.sum((1, 2, 3)) > 150)
         scored = torch.where(_each(edited), opened, self.holes.draw(count, dice)) * ~beyond
         hole = scored + beyond
         labels, points = self.estimate(truth, hole)
@@ -84,9 +98,10 @@ class SampleMaker:
         guide, kinds = self._guides(index, Faces(truth, faces.parsing, faces.landmarks), hole, points, dice)
         modes = torch.stack([exact, *kinds], 1).float()
         side = self.options.patch
-        corner = (hidden_pixels(scored, 1, dice)[:, 0] - side // 2).clamp(0, CROP - side)
-        corner += dice.integers(7, count, 2) - 3  # Odd offsets keep the losses' strides from imprinting a grid.
-        return Samples(truth, hole, scored, labels, guide, dice.uniform(*hole.shape), modes, corner)
+        corner = (hidden_pixels(scored, 1, dice) - side // 2).clamp(0, CROP - side)
+        corner += dice.integers(7, count, 1, 2) - 3  # Odd offsets keep the losses' strides from imprinting a grid.
+        parts = _part_corners(faces.landmarks) + dice.integers(5, count, 4, 2) - 2
+        return Samples(truth, hole, scored, labels, guide, dice.uniform(*hole.shape), modes, corner, parts)
 
     @staticmethod
     def _jittered(faces: Faces, dice: Dice) -> Faces:
@@ -108,7 +123,13 @@ class SampleMaker:
         same = referenced & ~other
         second = self.faces.take(partner)
         image = augment.recolour(torch.where(_each(other), second.image, faces.image), 0.5, dice)
-        visible = torch.where(_each(other), second.parsing, faces.parsing) != parsing.OUTSIDE
+        labels = torch.where(_each(other), second.parsing, faces.parsing)
+        # Of a reference that does not fit all around the hole, a fill offers only the face, whose light may differ.
+        loose = _each(other | dice.chance(0.5, count))
+        face = (2 * functional.avg_pool2d(parsing.is_face(labels).float(), 7, 1, 3) - 1).clamp(min=0)
+        visible = torch.where(loose, face, labels != parsing.OUTSIDE)
+        light = functional.interpolate(0.15 * loose * dice.normal(count, 1, 9, 9), CROP, mode="bilinear")
+        image = (image + light * (image + 1)).clamp(-1, 1)
         layers = torch.where(
             _each(referenced), with_visibility(image, visible), with_visibility(faces.image, 1 - hole).flip(3)
         )
