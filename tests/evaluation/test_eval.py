@@ -9,6 +9,7 @@ from scenes import ASTRONAUT, posed
 
 from facemend.datasets import holes, tables
 from facemend.evaluation import protocols
+from facemend.evaluation.frechet import Dino
 from facemend.evaluation.geometry import confusion, landmark_error, mean_f1
 from facemend.evaluation.lpips import Lpips
 from facemend.evaluation.metrics import frechet_distance, mask_rank, pixel_scores
@@ -147,3 +148,13 @@ def test_steering_portraits_and_groups_are_scored(cli, data):
     assert 0 < rows["symmetry-0"]["as filled"]["mean colour"] < 30
     assert 0.3 < rows["portraits-0"]["cheek"]["fine detail"] < 3
     assert sum(each["over the mean"] for each in rows["groups-0"].values()) == pytest.approx(2)
+
+
+def test_dinos_features_are_those_of_the_transformers_library():
+    assert Dino()(ASTRONAUT)[:4] == pytest.approx([-2.0414, 0.4946, 4.5915, -1.8409], abs=2e-3)
+
+
+def test_the_frechet_distance_is_reported(cli, data):
+    words = ["--hole", "central", "--aligned", "--no-lpips", "--frechet"]
+    assert cli("eval", "--data", data, "-o", "report", *words).exit_code == 0
+    assert Path("report/report.json").read_text().count('"frechet"') >= 2  # Of mend and of telea.

@@ -19,7 +19,7 @@ from facemend.errors import FacemendError
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
-def _download(repository: str) -> str:
+def download(repository: str) -> str:
     """A machine with no network can name a folder of weight files instead, which need hold only the layers used."""
     if folder := os.environ.get("FACEMEND_BACKBONES"):
         path = Path(folder, f"{repository.partition('/')[2]}.safetensors")
@@ -68,7 +68,7 @@ class Vgg16(Backbone):
     def __init__(self) -> None:
         super().__init__()
         self.blocks = nn.ModuleList()
-        with safe_open(_download("timm/vgg16.tv_in1k"), "pt") as file:
+        with safe_open(download("timm/vgg16.tv_in1k"), "pt") as file:
             for indices in self._LAYERS:
                 block = nn.Sequential()
                 for index in indices:
@@ -88,7 +88,7 @@ class ResNet18(Backbone):
 
     def __init__(self) -> None:
         super().__init__()
-        with safe_open(_download("timm/resnet18.a1_in1k"), "pt") as file:
+        with safe_open(download("timm/resnet18.a1_in1k"), "pt") as file:
 
             def folded(conv: str, norm: str, stride: int = 1) -> nn.Conv2d:
                 names = ("running_mean", "running_var", "weight", "bias")

@@ -12,6 +12,7 @@ from facemend.errors import FacemendError
 from facemend.evaluation import closeups, contenders, finding, page, protocols, steering
 from facemend.evaluation.editing import editing_sheet
 from facemend.evaluation.fills import score_fills
+from facemend.evaluation.frechet import Dino
 from facemend.evaluation.geometry import score_geometry
 from facemend.evaluation.page import Section
 from facemend.files import atomic, refuse_existing
@@ -87,12 +88,7 @@ class Evaluation:
     def _fills(self) -> Iterator[Section]:
         rivals = {name: contenders.contender(name) for name in self.models}
         rivals |= {f"{folder}/": contenders.outputs_in(folder) for folder in self.outputs}
-        features = None
-        if self.frechet:
-            from facemend.evaluation.frechet import Dino  # Its library takes seconds to import.
-
-            features = Dino()
-        scores = score_fills(self._cases(), rivals, features, self.lpips)
+        scores = score_fills(self._cases(), rivals, Dino() if self.frechet else None, self.lpips)
         for each in self._protocols:
             title = f"{each.name}: {each.size} px, {self._way(each.aligned)}"
             yield Section(each.name, title, scores.means[each.name], scores.sheets[each.name])
