@@ -8,19 +8,19 @@ import numpy as np
 
 from facemend.face import flow, landmarks, warps
 from facemend.face.alignment import CROP, Frame
+from facemend.face.edits import Shape
 from facemend.models.interface import Crop, Geometry, Guidance, Guide, Painting
 from facemend.models.sessions import Exported
 from facemend.models.shapes import (
     DETAIL_MULTIPLE,
+    DETAIL_ROUGHNESS,
     DETAIL_SCALES,
     FINDER_MULTIPLE,
     FINDER_STRIDE,
     FINDER_UNIT,
     GEOMETRY_SIZE,
 )
-
-# Across and down, this finds a weave that repeats every four pixels, as the painter's cells do. Edges pass it by.
-_HATCH = np.convolve(np.array([-1, -2, 6, -2, -1]) / 8, np.kron([1, 2, 3, 2, 1], [1, 0, 0, 0])[:-3] / 9)
+from facemend.pictures.samples import median_size, sample
 
 
 def _planes(image: np.ndarray, hole: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -86,6 +86,18 @@ def mirror_image(crop: Crop, points: np.ndarray) -> Guide:
     return Guide(warps.read_at(cv2.flip(crop.layers(), 1), sources))
 
 
+def _without_shut_eye(guide: Guide, shape: Shape) -> Guide:
+    """An eye that is to be shut beside an open one is offered nothing, or the painter would borrow the open one."""
+    sizes = [np.count_nonzero(shape.parsing == label) for label in (4, 5)]
+    if min(sizes) >= 0.4 * max(sizes):
+        return guide
+    centre = shape.landmarks[landmarks.LEFT_EYE if sizes[0] < sizes[1] else landmarks.RIGHT_EYE].mean(axis=0)
+    away = np.linalg.norm(
+        (warps.pixel_grid(CROP, CROP) - centre.astype(np.float32)) / np.array([16, 10], np.float32), axis=2
+    )
+    return Guide(guide.layers * (2 * away - 2).clip(0, 1)[..., None])
+
+
 @dataclass(frozen=True)
 class MendPainter:
     network: Exported
@@ -97,6 +109,8 @@ class MendPainter:
         step, shape = CROP // GEOMETRY_SIZE, guidance.shape
         parsing = shape.parsing[::step, ::step] if shape else guidance.geometry.parsing(GEOMETRY_SIZE)
         guide = guidance.guide or mirror_image(crop, (shape or guidance.geometry).landmarks)
+        if shape and not guidance.guide:
+            guide = _without_shut_eye(guide, shape)
         offer = np.stack(cv2.split(guide.layers))
         offer[:3] *= 2
         offer[:3] -= offer[3]
@@ -107,9 +121,7 @@ class MendPainter:
         )
         filled += 1
         filled *= 0.5
-        image = cv2.merge(list(filled))
-        cv2.subtract(image, cv2.sepFilter2D(image, -1, _HATCH, _HATCH), image, crop.hole.view(np.uint8))
-        return Painting(image.clip(0, 1, out=image), borrowed=borrowed[0])
+        return Painting(cv2.merge(list(filled.clip(0, 1, out=filled))), borrowed=borrowed[0])
 
 
 @dataclass(frozen=True)
@@ -127,6 +139,7 @@ class Detailer:
         residual = cv2.subtract(around.image, enlarged, None, (~around.hole).view(np.uint8))
         hole = planes(around.hole.astype(np.float32))
         noise = np.random.default_rng(seed).random(hole.shape, np.float32)
-        log_scale = np.array(np.log(np.clip(scale, *DETAIL_SCALES)), np.float32)
-        (detail,) = self.network(planes(2 * enlarged - 1), planes(2 * residual), hole, noise, log_scale)
+        roughness = 2 * median_size(sample(residual, ~around.hole))
+        facts = np.log([np.clip(scale, *DETAIL_SCALES), np.clip(roughness, *DETAIL_ROUGHNESS)]).astype(np.float32)
+        (detail,) = self.network(planes(2 * enlarged - 1), planes(2 * residual), hole, noise, facts)
         return cv2.merge(list(detail[:, :height, :width] / 2))

@@ -14,4 +14,5 @@ DEGNET_CODE = 512  # The length of V_latent.
 PAINTER_MODES = ("exact", "other photo", "same photo")
 
 DETAIL_SCALES = (1.2, 4.5)  # The enlargements of a painted crop that the detail network knows.
+DETAIL_ROUGHNESS = (0.002, 0.1)  # The same for the median size of what a photo (-1 to 1) has beyond its crop.
 DETAIL_MULTIPLE = 8  # The sides of its input are multiples of this.

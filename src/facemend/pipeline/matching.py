@@ -7,16 +7,15 @@ import cv2
 import numpy as np
 
 from facemend.models.interface import Crop
+from facemend.pictures.samples import SAMPLES, median_size, sample
 
-SAMPLES = 2000
 LEVELS = 4096
 MONOCHROME = 3.5 / 255  # A print's tint strays no further than this from one curve over its greys.
 
 
 def tint_of(crop: Crop) -> Callable[[np.ndarray], np.ndarray]:
     """If all that is visible of the crop is grey or of one tint, what gives a picture that tint and no other colour."""
-    step = max(1, math.isqrt(crop.hole.size // SAMPLES))
-    colours = crop.image[::step, ::step][~crop.hole[::step, ::step]]
+    colours = sample(crop.image, ~crop.hole)
     greys = colours.mean(axis=1)
     if len(greys) < 50 or greys.std() < 0.03:
         return np.asarray
@@ -58,7 +57,7 @@ def grain_like(residual: np.ndarray, rim: np.ndarray, reach: int, rng: np.random
     rows, columns = np.divmod(places[:: max(1, len(places) // SAMPLES)], rim.shape[1] - 1)
     here, beside = residual[rows, columns], residual[rows, columns + 1]
     # Edges and hairs are not grain.
-    limit = 3.5 * _median(np.abs(here))
+    limit = 3.5 * median_size(here)
     if limit < 1e-4:
         return 0.0
     here, beside = here.clip(-limit, limit), beside.clip(-limit, limit)
@@ -77,16 +76,9 @@ def grain_like(residual: np.ndarray, rim: np.ndarray, reach: int, rng: np.random
 
 
 def shortfall(detail: np.ndarray, where: np.ndarray, residual: np.ndarray, rim: np.ndarray) -> float:
-    """How much grain, from 0 to 1, makes up `detail` in the hole to the strength that `residual` has on its rim."""
-    step = max(1, math.isqrt(where.size // (4 * SAMPLES)))
+    """How much grain, from 0 to 1, makes `detail` in the hole as rough, pixel to pixel, as `residual` on its rim."""
     drawn, real = (
-        np.abs(each[::step, ::step][part[::step, ::step]]) for each, part in ((detail, where), (residual, rim))
+        median_size(sample(each[:, 1:], part[:, 1:]) - sample(each[:, :-1], part[:, 1:]))
+        for each, part in ((detail, where), (residual, rim))
     )
-    if not (drawn.size and real.size):
-        return 1
-    return math.sqrt(max(0, 1 - (_median(drawn) / (_median(real) + 1e-6)) ** 2))
-
-
-def _median(values: np.ndarray) -> float:
-    """NumPy's own imports its masked arrays, which takes as long as painting a face."""
-    return float(np.sort(values, axis=None)[values.size // 2])
+    return math.sqrt(max(0, 1 - (drawn / (real + 1e-6)) ** 2))

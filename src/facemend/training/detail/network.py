@@ -21,13 +21,13 @@ class DetailOptions(JudgeOptions):
 
 
 class DetailNetwork(Network):
-    """Takes an enlarged crop of any size (-1 to 1), what the photo has beyond that, the hole, noise and the scale.
+    """Takes an enlarged crop of any size (-1 to 1), what the photo has beyond that, the hole, noise and two facts.
 
     What the photo has beyond it is zero in the hole, and the network gives it for the hole. The noise is uniform from
-    0 to 1, and the scale is the logarithm of the enlargement.
+    0 to 1. The facts are the logarithms of the enlargement and of the roughness (see `DETAIL_ROUGHNESS`).
     """
 
-    inputs = ("enlarged", "residual", "hole", "noise", "log_scale")
+    inputs = ("enlarged", "residual", "hole", "noise", "facts")
     outputs = ("detail",)
     free_shapes = (
         *({2: DETAIL_MULTIPLE * torch.export.Dim("rows"), 3: DETAIL_MULTIPLE * torch.export.Dim("columns")},) * 4,
@@ -38,17 +38,18 @@ class DetailNetwork(Network):
         super().__init__()
         fine, coarse = options.widths
         self.stem = nn.Conv2d(8, fine, 4, stride=4)
-        self.scale = nn.Parameter(0.3 * torch.randn(fine, 1, 1))
+        self.facts_head = nn.Linear(2, fine)
         self.unet = UNet(options.widths, (1,), (1,), residuals(coarse, 3))
         self.head = zeroed(nn.Conv2d(fine, 3 * 4 * 4, 3, padding=1))
 
     def example(self) -> tuple[Tensor, ...]:
-        return *(torch.rand(1, planes, 64, 80) for planes in (3, 3, 1, 1)), torch.rand(1)
+        return *(torch.rand(1, planes, 64, 80) for planes in (3, 3, 1, 1)), torch.rand(1, 2)
 
-    def forward(self, enlarged: Tensor, residual: Tensor, hole: Tensor, noise: Tensor, scale: Tensor) -> Tensor:
+    def forward(self, enlarged: Tensor, residual: Tensor, hole: Tensor, noise: Tensor, facts: Tensor) -> Tensor:
         pixels = torch.cat([3 * enlarged, 16 * residual, hole, 2 * (noise - 0.5) * hole], 1)
         stem = self.stem(pixels.contiguous(memory_format=torch.channels_last))
-        features = self.unet(stem.add_(scale.view(-1, 1, 1, 1) * self.scale))[0]
+        scale, roughness = facts.unbind(1)
+        features = self.unet(stem.add_(self.facts_head(torch.stack([scale, roughness + 4], 1))[..., None, None]))[0]
         return 0.05 * functional.pixel_shuffle(_without_grid(self.head(features).float()), 4)
 
 
