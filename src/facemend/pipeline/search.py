@@ -28,13 +28,16 @@ BESIDE_A_FACE = 0.0  # The same, within the crop of a certain face, whose hair a
 MASK_HINT = 2.0  # People mask faces: a crop that holds all of the mask gains this logit.
 ACCEPTED = 4.8  # That and both networks' logits together, for a face.
 CERTAIN = 8.0  # The same, for a face within which no smaller one is sought.
+DWARFED = 0.6  # A face within the crop of a certain one, and less than this share of its size, must be certain too.
 REALIGN = 0.07  # The `Frame.mismatch` above which a crop is taken again.
 REALIGNMENTS = 2
 WORTH_TURNING = 0.5  # The finder's logit at which other tilts than its own are tried.
 UPRIGHT = 3.0  # The presence at which they need not be.
-TURNING = 1.0  # The presence by which one must win.
+LEAD = 1.0  # The presence by which a crop must beat a likelier one.
 HOPELESS = -3.0  # The presence below which a crop is not worth taking again.
 HEAD = (0.66, 0.95)  # Half the width and height of a head, in half-sides of its crop.
+NEARLY_WHOLE = 0.45  # The `Frame.mismatch` within which a square picture is itself tried as a face's crop.
+CROPPED = 0.1  # The same, between that picture and the landmarks read from it, within which it is taken.
 LEAST_VISIBLE = 0.07  # Share of a crop. With less to go by, a face would be pure invention.
 
 
@@ -63,9 +66,9 @@ def align(canvas: Canvas, frame: Frame, model: Model, any_tilt: bool) -> Aligned
             read_face(canvas, Frame(frame.centre, frame.axis * turn).settled(*size), model) for turn in (1j, -1, -1j)
         )
         turned = max(others, key=lambda each: each.geometry.presence)
-        face = turned if turned.geometry.presence > face.geometry.presence + TURNING else face
+        face = turned if turned.geometry.presence > face.geometry.presence + LEAD else face
     for _ in range(REALIGNMENTS):
-        frame = Frame.of_landmarks(face.frame.to_photo(face.geometry.landmarks)).settled(*size)
+        frame = _frame_of(face).settled(*size)
         if face.frame.mismatch(frame) < REALIGN or face.geometry.presence < HOPELESS:
             break
         face = read_face(canvas, frame, model)
@@ -91,7 +94,7 @@ def find_faces(canvas: Canvas, model: Model, everywhere: bool, least_share: floa
         sightings = [each for window in windows for each in _look(canvas, model, window, reduction)]
         for sighting in sorted(sightings, key=lambda each: -each.logit):
             settled = any(_same(face.frame, sighting.frame) and _stands(face, sighting) for face in faces)
-            beside = any(face.score > CERTAIN and face.frame.distance(sighting.frame.centre) < 1 for face in faces)
+            beside = [face for face in faces if face.score > CERTAIN and face.frame.distance(sighting.frame.centre) < 1]
             if (
                 settled
                 or (beside and sighting.logit < BESIDE_A_FACE)
@@ -100,14 +103,36 @@ def find_faces(canvas: Canvas, model: Model, everywhere: bool, least_share: floa
                 continue
             face = _examine(canvas, model, sighting, MASK_HINT * share)
             rivals = [other for other in faces if _same(other.frame, face.frame)]
-            if face.score > max([ACCEPTED, *(rival.score for rival in rivals)]):
+            dwarfed = any(face.frame.side < DWARFED * other.frame.side for other in beside)
+            if face.score > max([CERTAIN if dwarfed else ACCEPTED, *(rival.score for rival in rivals)]):
                 faces = [other for other in faces if not _same(other.frame, face.frame)] + [face]
                 if face.score > CERTAIN:
                     cv2.fillConvexPoly(unexplained, _head(face.frame).round().astype(np.int32), (0,))
         if any(face.score > CERTAIN and least_share * face.frame.side > FINDER_SIDES[0] * reduction for face in faces):
             break
+    faces = _if_already_cropped(canvas, model, faces)
     least = least_share * max((face.frame.side for face in faces), default=0)
     return sorted((face for face in faces if face.frame.side >= least), key=lambda face: face.frame.centre.real)
+
+
+def _if_already_cropped(canvas: Canvas, model: Model, faces: list[AlignedFace]) -> list[AlignedFace]:
+    """A square picture is often an aligned crop, whose edges place a hidden face better than the finder can."""
+    width, height = canvas.bounds.size
+    whole = Frame.upright(0, 0, width)
+    found = min(faces, key=lambda face: face.frame.mismatch(whole), default=None)
+    if width != height or (found and not 0 < found.frame.mismatch(whole) < NEARLY_WHOLE):
+        return faces
+    face = read_face(canvas, whole, model)
+    score = found.score if found else _score(face, WORTH_A_LOOK + MASK_HINT)
+    holds_face = face.geometry.presence > found.geometry.presence - LEAD if found else score > ACCEPTED
+    if not holds_face or whole.mismatch(_frame_of(face)) > CROPPED:
+        return faces
+    return [other for other in faces if other is not found] + [dataclasses.replace(face, score=score)]
+
+
+def _frame_of(face: AlignedFace) -> Frame:
+    """Where a face's landmarks say that its crop is."""
+    return Frame.of_landmarks(face.frame.to_photo(face.geometry.landmarks))
 
 
 def _levels(long_side: int) -> Iterator[float]:
@@ -128,8 +153,11 @@ def _look(canvas: Canvas, model: Model, window: Box, reduction: float) -> Iterat
 
 def _examine(canvas: Canvas, model: Model, sighting: Sighting, prior: float) -> AlignedFace:
     face = align(canvas, sighting.frame, model, any_tilt=sighting.logit > WORTH_TURNING)
-    score = face.geometry.presence + sighting.logit + prior if 1 - face.crop.hole.mean() >= LEAST_VISIBLE else -np.inf
-    return dataclasses.replace(face, score=score)
+    return dataclasses.replace(face, score=_score(face, sighting.logit + prior))
+
+
+def _score(face: AlignedFace, prior: float) -> float:
+    return face.geometry.presence + prior if 1 - face.crop.hole.mean() >= LEAST_VISIBLE else -np.inf
 
 
 def _stands(face: AlignedFace, sighting: Sighting) -> bool:
