@@ -28,7 +28,6 @@ class JudgeOptions(Options):
     perceptual: float = 0.0  # Weight of LPIPS. On a CPU it nearly doubles the time of a step.
     compiled: bool = False  # Whether LPIPS is compiled, which needs a C++ compiler and saves a tenth of a step.
     adversarial: float = 0.3  # The length of the critic's gradient, as a share of the other losses' where it acts.
-    adversarial_parts: float = 0.0  # The same for a second critic, within the eyes and the mouth.
     critic_warm_up: int = 300  # Steps in which a critic learns before the network listens to it.
 
     def __post_init__(self) -> None:
@@ -62,11 +61,12 @@ class _View:
 
 
 class JudgedRecipe(Recipe):
-    def __init__(self, options: JudgeOptions, source: Source) -> None:
+    def __init__(self, options: JudgeOptions, source: Source, adversarial_parts: float = 0.0) -> None:
         super().__init__(options, source)
+        self.adversarial_parts = adversarial_parts
         self.backbone = ResNet18().to(source.device)
         self.parts["critic"] = Critic(self.backbone.widths)
-        if options.adversarial_parts:
+        if adversarial_parts:
             self.parts["part critic"] = Critic(self.backbone.widths)
         self.lpips = Lpips(options.compiled).to(source.device) if options.perceptual else None
 
@@ -107,10 +107,8 @@ class JudgedRecipe(Recipe):
         pushes = []  # Each with its length, as a share of that of the other losses' gradient where it acts.
         if options.adversarial:
             pushes.append(((yield from self._contest("critic", patch, shown)), options.adversarial))
-        if options.adversarial_parts and parts is not None:
-            pushes.append(
-                ((yield from self._contest("part critic", view(parts, PART), shown)), options.adversarial_parts)
-            )
+        if self.adversarial_parts and parts is not None:
+            pushes.append(((yield from self._contest("part critic", view(parts, PART), shown)), self.adversarial_parts))
         (pull,) = torch.autograd.grad(torch.stack([loss.float() for loss in losses.values()]).sum(), shown)
         gradient, heed = pull, (step / max(1, options.critic_warm_up) - 1).clamp(0, 1)
         for push, weight in pushes:

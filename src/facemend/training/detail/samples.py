@@ -62,7 +62,9 @@ class SampleMaker:
 
         scale = dice.log_uniform(total, low=DETAIL_SCALES[0], high=DETAIL_SCALES[1]) * 1.2
         scale = scale.clamp(max=DETAIL_SCALES[1])
-        centre = torch.view_as_complex(hidden_pixels(hidden, _PER_FACE, dice).flatten(0, 1).flip(1) * (2 / CROP) - 1)
+        on_features = 0.3 + torch.exp(-(augment.unit_grid(CROP, dice.device) - 0.15j).abs().square() / 0.2)
+        places = hidden_pixels(hidden * on_features, _PER_FACE, dice)
+        centre = torch.view_as_complex(places.flatten(0, 1).flip(1) * (2 / CROP) - 1)
         tilt = torch.where(dice.chance(0.1, total), dice.turn(total), torch.exp(0.12j * dice.normal(total)))
         windows = Windows(centre + 0.02 * dice.in_square(total), side / (scale * CROP) * tilt)
         close = _through(windows, faces, 3 * side)

@@ -20,8 +20,8 @@ FINE_WIDTH = 16  # Channels at half the crop's side.
 @dataclass(frozen=True)
 class PainterOptions(JudgeOptions):
     widths: tuple[int, ...] = (48, 80, 160, 256)
-    adversarial_parts: float = 0.6
-    estimated: float = 0.3  # Share of the faces whose geometry comes from the shipped geometry network.
+    adversarial_parts: float = 0.6  # As `adversarial`, for a second critic within the eyes and the mouth.
+    estimated: float = 0.5  # Share of the faces whose geometry comes from the shipped geometry network.
     referenced: float = 0.22  # Share of the faces whose guide is a second photo, and not their mirror image.
 
     def __post_init__(self) -> None:

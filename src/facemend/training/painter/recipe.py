@@ -37,7 +37,7 @@ class PainterRecipe(JudgedRecipe):
     }
 
     def __init__(self, options: PainterOptions, source: Source) -> None:
-        super().__init__(options, source)
+        super().__init__(options, source, options.adversarial_parts)
         self.samples = SampleMaker(source, options)
 
     def draw(self, count: int, dice: Dice) -> Samples:

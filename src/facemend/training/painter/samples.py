@@ -53,10 +53,9 @@ def laid_over(layers: Tensor, own: Tensor, wanted: Tensor) -> Tensor:
 
 
 def hidden_pixels(holes: Tensor, count: int, dice: Dice) -> Tensor:
-    """N x count x 2: rows and columns in the holes, more often on a face's features than in its background."""
+    """N x count x 2: rows and columns in the holes, whose values weight the draw."""
     cells = CROP // 4
-    interest = 0.3 + torch.exp(-(augment.unit_grid(cells, dice.device) - 0.15j).abs().square() / 0.2)
-    cell = dice.weighted((holes[:, 0, ::4, ::4] * interest + 1e-6).flatten(1), count)
+    cell = dice.weighted((holes[:, 0, ::4, ::4] + 1e-6).flatten(1), count)
     return 4 * torch.stack([cell // cells, cell % cells], 2)
 
 
