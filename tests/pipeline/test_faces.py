@@ -11,7 +11,8 @@ from skimage import data
 
 import facemend
 from facemend.face.landmarks import TO_FIVE_POINTS
-from facemend.face.parsing import CLASSES
+from facemend.face.parsing import CLASSES, INNER_MOUTH
+from facemend.models.mend import without_sliver
 
 
 def fill_quietly(*arguments, **options):
@@ -33,6 +34,15 @@ def test_analyze_gives_landmarks_parsing_and_box_in_photo_pixels():
     seen = [CLASSES[face.parsing[y, x]] for x, y in [(203, 101), (246, 103), (224, 122), (225, 40), (400, 400)]]
     assert seen == ["left eye", "right eye", "nose", "hair", "background"]
     assert np.abs(np.subtract(face.box, (178, 85, 94, 92))).max() < 10
+
+
+@pytest.mark.parametrize(("rows", "hidden", "left"), [(1, 1.0, 0), (1, 0.0, 20), (4, 1.0, 80)])
+def test_only_a_hidden_mouth_that_is_barely_open_is_shut(rows, hidden, left):
+    logits = np.zeros((len(CLASSES), 128, 128), np.float32)
+    logits[CLASSES.index("lower lip")] = 1
+    logits[INNER_MOUTH, 90 : 90 + rows, 54:74] = 2
+    labels = without_sliver(logits, np.full((128, 128), hidden)).argmax(axis=0)
+    assert (labels == INNER_MOUTH).sum() == left == (labels != CLASSES.index("lower lip")).sum()
 
 
 @pytest.mark.parametrize("degrees", [0, 35, 90, 180, -120])

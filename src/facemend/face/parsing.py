@@ -18,7 +18,7 @@ CLASSES = (
     "lower lip",
     "hair",
 )
-SKIN, HAIR = CLASSES.index("skin"), CLASSES.index("hair")
+SKIN, INNER_MOUTH, HAIR = map(CLASSES.index, ("skin", "inner mouth", "hair"))
 MOUTH_CLASSES = (7, 8, 9)
 OUTSIDE = 255  # In training data: beyond the source picture.
 

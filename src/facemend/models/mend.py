@@ -9,6 +9,7 @@ import numpy as np
 from facemend.face import flow, landmarks, warps
 from facemend.face.alignment import CROP, Frame
 from facemend.face.edits import Shape
+from facemend.face.parsing import INNER_MOUTH
 from facemend.models.interface import Crop, Geometry, Guidance, Guide, Painting
 from facemend.models.sessions import Exported
 from facemend.models.shapes import (
@@ -21,6 +22,8 @@ from facemend.models.shapes import (
     GEOMETRY_SIZE,
 )
 from facemend.pictures.samples import median_size, sample
+
+SLIVER = 36  # Pixels between the lips, at the geometry network's size.
 
 
 def _planes(image: np.ndarray, hole: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -77,7 +80,15 @@ class Estimator:
             for each in (crop.image, crop.hole.astype(np.float32))
         )
         points, logits, presence = self.network(*_planes(image, hole))
-        return Geometry((points + 1) * CROP / 2 - 0.5, logits, float(presence))
+        return Geometry((points + 1) * CROP / 2 - 0.5, without_sliver(logits, hole), float(presence))
+
+
+def without_sliver(logits: np.ndarray, hole: np.ndarray) -> np.ndarray:
+    """Shuts a hidden mouth that is barely open. That is the network's doubt, and would be painted as a smudge."""
+    hidden = hole[logits[INNER_MOUTH] == logits.max(axis=0)]
+    if 0 < len(hidden) < SLIVER and hidden.mean() > 0.75:
+        logits[INNER_MOUTH] = logits.min(axis=0)
+    return logits
 
 
 def mirror_image(crop: Crop, points: np.ndarray) -> Guide:
