@@ -13,11 +13,22 @@ from facemend.training.dice import Dice
 from facemend.training.judge import JudgedRecipe
 from facemend.training.recipe import Update
 
+_FINISH: dict[str, Any] = {  # The last stage of the shipped weights.
+    "rate": 0.003,
+    "patch": 96,
+    "hole_bank": 2048,
+    "features": 0.0,
+    "perceptual": 2.0,
+    "compiled": True,
+    "adversarial": 0.2,
+    "critic_warm_up": 120,
+}
+
 
 class DetailRecipe(JudgedRecipe):
     options_type = DetailOptions
     network_type = DetailNetwork
-    presets: ClassVar[dict[str, dict[str, Any]]] = {"gpu": {"batch": 48, "rate": 0.006}}
+    presets: ClassVar[dict[str, dict[str, Any]]] = {"finish": _FINISH, "gpu": _FINISH | {"batch": 48, "rate": 0.006}}
 
     def __init__(self, options: DetailOptions, source: Source) -> None:
         super().__init__(options, source)
