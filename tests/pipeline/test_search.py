@@ -38,8 +38,7 @@ def test_an_aligned_crop_is_found_without_the_finder():
 
 def test_an_aligned_crop_overrules_a_misplaced_face():
     canvas, model = Canvas(Photo(cropped(FRAME)), CENTRAL), load_model("mend")
-    misplaced = search.read_face(canvas, Frame(WHOLE.centre + 20j, 100), model)
-    assert [face.frame for face in search._if_already_cropped(canvas, model, [misplaced])] == [WHOLE]
+    assert search.align(canvas, Frame(WHOLE.centre + 20j, 100), model, any_tilt=False).frame == WHOLE
 
 
 @pytest.mark.parametrize(("shift", "zoom"), [(0.3, 1), (0, 1.35), (0.25j, 1.2)])

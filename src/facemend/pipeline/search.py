@@ -67,6 +67,8 @@ def align(canvas: Canvas, frame: Frame, model: Model, any_tilt: bool) -> Aligned
         )
         turned = max(others, key=lambda each: each.geometry.presence)
         face = turned if turned.geometry.presence > face.geometry.presence + LEAD else face
+    if (whole := _as_own_crop(canvas, model, face.frame)) and whole.geometry.presence > face.geometry.presence - LEAD:
+        return whole
     for _ in range(REALIGNMENTS):
         frame = _frame_of(face).settled(*size)
         if face.frame.mismatch(frame) < REALIGN or face.geometry.presence < HOPELESS:
@@ -110,24 +112,23 @@ def find_faces(canvas: Canvas, model: Model, everywhere: bool, least_share: floa
                     cv2.fillConvexPoly(unexplained, _head(face.frame).round().astype(np.int32), (0,))
         if any(face.score > CERTAIN and least_share * face.frame.side > FINDER_SIDES[0] * reduction for face in faces):
             break
-    faces = _if_already_cropped(canvas, model, faces)
+    if not faces and (whole := _as_own_crop(canvas, model)) and _score(whole, WORTH_A_LOOK + MASK_HINT) > ACCEPTED:
+        return [whole]
     least = least_share * max((face.frame.side for face in faces), default=0)
     return sorted((face for face in faces if face.frame.side >= least), key=lambda face: face.frame.centre.real)
 
 
-def _if_already_cropped(canvas: Canvas, model: Model, faces: list[AlignedFace]) -> list[AlignedFace]:
-    """A square picture is often an aligned crop, whose edges place a hidden face better than the finder can."""
+def _as_own_crop(canvas: Canvas, model: Model, found: Frame | None = None) -> AlignedFace | None:
+    """The whole picture as a face's crop, if it is square, near the one `found`, and the landmarks read from it agree.
+
+    The edges of an aligned picture place a hidden face better than the finder can.
+    """
     width, height = canvas.bounds.size
     whole = Frame.upright(0, 0, width)
-    found = min(faces, key=lambda face: face.frame.mismatch(whole), default=None)
-    if width != height or (found and not 0 < found.frame.mismatch(whole) < NEARLY_WHOLE):
-        return faces
+    if width != height or (found and not 0 < found.mismatch(whole) < NEARLY_WHOLE):
+        return None
     face = read_face(canvas, whole, model)
-    score = found.score if found else _score(face, WORTH_A_LOOK + MASK_HINT)
-    holds_face = face.geometry.presence > found.geometry.presence - LEAD if found else score > ACCEPTED
-    if not holds_face or whole.mismatch(_frame_of(face)) > CROPPED:
-        return faces
-    return [other for other in faces if other is not found] + [dataclasses.replace(face, score=score)]
+    return face if whole.mismatch(_frame_of(face)) < CROPPED else None
 
 
 def _frame_of(face: AlignedFace) -> Frame:
