@@ -107,9 +107,11 @@ def resampled(
         near = cv2.dilate(where.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)
         rim = ~around.hole & near & _within(image, to_image, box.size)
         residual = cv2.subtract(around.image, fill, None, rim.view(np.uint8))
-        lacking = matching.carry_inwards(residual, rim, max(0.7, 0.4 * scale))
-        lacking += matching.grain_like(residual, rim, side, np.random.default_rng(seed))
+        grain = matching.grain_like(residual, rim, side, np.random.default_rng(seed))
         if detail is not None:
-            lacking = cv2.scaleAdd(lacking, matching.shortfall(detail, where, residual, rim), detail)
-        fill += lacking
+            grain *= matching.shortfall(detail, where, residual, rim)
+            fill += detail
+            # The detail continues part of the residual already. Carried in twice, it would draw a line at the edge.
+            residual = cv2.subtract(around.image, fill, None, rim.view(np.uint8))
+        fill += matching.carry_inwards(residual, rim, max(0.7, 0.4 * scale)) + grain
     return fill
